@@ -1,0 +1,1 @@
+"""The plant description, the compiled event kernel and its metrics."""

@@ -1,0 +1,118 @@
+"""Routings and order books, from the tables that hold them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from floorsweep.core import cells
+from floorsweep.core.distributions import constant
+from floorsweep.core.errors import InputError, shown
+from floorsweep.core.plant import Option, Product, Station
+from floorsweep.core.tables import Files, Source, Table, name_reader
+from floorsweep.core.times import DAY, LONGEST
+
+LARGEST_QUANTITY = 10_000_000
+
+
+def read_routings(files: Files, source: Source, stations: Mapping[str, Station]) -> dict[str, Product]:
+    table = Table(files, source, ["product", "station", "time"], ["share", "step"])
+    spelling: dict[str, str] = {}
+    products = table.each("product", lambda text: spelling.setdefault(text.casefold(), text))
+    places = table.each("station", name_reader("station", stations))
+    times = table.each("time", table.time("time"), None)
+    shares = table.each("share", lambda text: table.number(text.rstrip(" %")), None)
+    numbers = table.each("step", table.number) if "step" in table.columns else range(len(times))
+
+    @cache
+    def option(station: str, time: float | None) -> Option:
+        return Option.model_construct(station=station, time=None if time is None else constant(time))
+
+    routes: dict[str, dict[float, list[Option]]] = {}
+    mix: dict[str, float] = {}
+    for row, (product, station, time, share) in enumerate(zip(products, places, times, shares, strict=True)):
+        if time is None and stations[station].time is None:
+            raise table.error(row, "time", f"the cell is empty. Fill it in, or give station '{station}' a `time`.")
+        if share is not None and (share < 0 or mix.setdefault(product, share) != share):
+            raise table.error(row, "share", f"{share:g} is impossible. Give {shown(product)} one share, of 0 or more.")
+        routes.setdefault(product, {}).setdefault(numbers[row], []).append(option(station, time))
+    return {
+        name: Product.model_construct(route=[steps[number] for number in sorted(steps)], share=mix.get(name), parts={})
+        for name, steps in routes.items()
+    }
+
+
+@dataclass(frozen=True)
+class OrderBook:
+    """Orders in the table's row order. Times are minutes from `start`; a missing due date is NaN."""
+
+    names: list[str]
+    products: list[str]
+    arrivals: NDArray[np.float64]
+    dues: NDArray[np.float64]
+    quantities: NDArray[np.int64]
+    priorities: NDArray[np.int64]
+    start: datetime | None
+
+
+def read_orders(files: Files, source: Source, products: list[str], start: datetime | None) -> OrderBook:
+    needed = ["order", "arrival", "product"]
+    optional = ["quantity", "due", "priority", *([needed.pop()] if len(products) == 1 else [])]
+    table = Table(files, source, needed, optional)
+    names = table.each("order", str)
+    rows: dict[str, int] = {}
+    for row, name in enumerate(names):
+        if rows.setdefault(name, row) != row:
+            first = table.rows[rows[name]]
+            raise table.error(row, "order", f"{shown(name)} is in row {first} too. Give each row its own order name.")
+    arrivals, dues, start = _times(table, start)
+    read_product = name_reader("product", products)
+    return OrderBook(
+        names,
+        table.each("product", read_product) if "product" in table.columns else products * len(names),
+        np.array(arrivals, float),
+        np.array(dues, float),
+        np.array(table.each("quantity", table.whole(1, LARGEST_QUANTITY), ... if "quantity" in table.columns else 1)),
+        np.array(table.each("priority", table.whole(-1_000_000, 1_000_000), 0)),
+        start,
+    )
+
+
+def _is_time(table: Table, text: str) -> bool:
+    try:
+        return cells.is_number(text) or table.time("arrival")(text) >= 0
+    except InputError:
+        return False
+
+
+def _times(table: Table, start: datetime | None) -> tuple[list[float], list[float], datetime | None]:
+    if _is_time(table, table.columns["arrival"][0] or "0"):
+        return table.each("arrival", table.time("arrival")), table.each("due", table.time("due"), np.nan), start
+
+    def read(text: str) -> datetime:
+        return cells.moment(text, table.date_order)
+
+    arrivals, dues = table.each("arrival", read), table.each("due", read, None)
+    zone = arrivals[0].tzinfo
+
+    def local(date: datetime) -> datetime:
+        return (date.astimezone(zone) if date.tzinfo and zone else date).replace(tzinfo=None)
+
+    origin = local(start) if start else min(map(local, arrivals))
+    whole_days = all(due is None or due.time() == datetime.min.time() for due in dues)
+
+    def since_start(row: int, column: str, date: datetime) -> float:
+        time = (local(date) - origin) / timedelta(minutes=1)
+        if abs(time) > LONGEST or (column == "arrival" and time < 0):
+            problem = "is before `run.start`" if time < 0 else f"is over 100 years from {origin:%Y-%m-%d}"
+            raise table.error(row, column, f"{date:%Y-%m-%d %H:%M} {problem}. Correct one of the two.")
+        return time
+
+    return (
+        [since_start(row, "arrival", date) for row, date in enumerate(arrivals)],
+        [since_start(row, "due", date) + whole_days * DAY if date else np.nan for row, date in enumerate(dues)],
+        origin,
+    )

@@ -1,0 +1,41 @@
+"""The two ways a study can fail, each with a message meant for its author."""
+
+import difflib
+from collections.abc import Iterable
+
+Place = tuple[str | int, ...]
+
+
+class InputError(ValueError):
+    """Something the user gave is wrong. `place` is a path into the study file."""
+
+    def __init__(self, problem: str, *place: str | int) -> None:
+        super().__init__(problem, *place)
+        self.problem, self.place = problem, place
+
+    def __str__(self) -> str:
+        return f"{dotted(self.place)}: {self.problem}" if self.place else self.problem
+
+
+class SimulationError(RuntimeError):
+    """A replication could not be finished."""
+
+
+def dotted(place: Place) -> str:
+    return ".".join(map(str, place))
+
+
+def shown(value: object) -> str:
+    text = repr(value)
+    return text if len(text) <= 80 else text[:77] + "..."
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> str:
+    """Say that a name is unknown, and offer the nearest or the choices."""
+    names = {choice.casefold(): choice for choice in known}
+    if near := difflib.get_close_matches(str(name).casefold(), names, n=1):
+        return f"unknown {kind} {shown(name)}. Did you mean '{names[near[0]]}'?"
+    if not names:
+        return f"unknown {kind} {shown(name)}. None is defined: add it to the study, or remove this."
+    choices = ", ".join(list(names.values())[:24]) + (", ..." if len(names) > 24 else "")
+    return f"unknown {kind} {shown(name)}. Use one of: {choices}."

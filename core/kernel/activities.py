@@ -1,0 +1,214 @@
+"""Timed work and the people it needs. An activity's clock runs while its team is there and its machine is fit."""
+
+from floorsweep.core.jit import compiled, inlined
+from floorsweep.core.kernel.agenda import schedule, wake_crew, wake_station
+from floorsweep.core.kernel.chains import append, remove
+from floorsweep.core.kernel.codes import NEVER, NONE, Duty, Event, Phase, Share
+from floorsweep.core.kernel.state import Activity, Floor, Machine, Worker
+from floorsweep.core.kernel.tallies import shift
+
+
+@inlined
+def _show(floor: Floor, machine: Machine, state: int) -> None:
+    gauges = floor.stations[machine.station].gauges
+    shift(floor, gauges + machine.state, -1)
+    shift(floor, gauges + state, 1)
+    machine.state = state
+
+
+@inlined
+def restate(floor: Floor, index: int) -> None:
+    """Work out a machine's state, and whether it can take a job."""
+    machine = floor.machines[index]
+    station = floor.stations[machine.station]
+    idle = machine.jobs == 0 and machine.down == 0 and not station.closed
+    if idle != machine.idle:
+        machine.idle = idle
+        if idle:
+            append(station.idle, floor.machines, index)
+        else:
+            remove(station.idle, floor.machines, index)
+        wake_station(floor, machine.station)
+    activity = floor.activities[index]
+    if machine.down > 0:
+        _show(floor, machine, Share.DOWN.value)
+    elif machine.jobs == 0:
+        _show(floor, machine, Share.OFF.value if station.resting else Share.IDLE.value)
+    elif activity.phase == Phase.NONE:
+        _show(floor, machine, Share.BLOCKED.value)
+    elif activity.due == NEVER:
+        _show(floor, machine, Share.OFF.value if station.resting else Share.WAITING.value)
+
+
+@inlined
+def set_duty(floor: Floor, worker: Worker, state: int) -> None:
+    gauges = floor.crews[worker.crew].gauges
+    shift(floor, gauges + worker.state, -1)
+    shift(floor, gauges + state, 1)
+    worker.state = state
+
+
+@inlined
+def speed_at(floor: Floor, worker: Worker, station: int) -> float:
+    return floor.reals[worker.speeds + station].value
+
+
+@inlined
+def walk_time(floor: Floor, worker: Worker, station: int) -> int:
+    """Along the aisles, which run parallel to the axes."""
+    pace = floor.crews[worker.crew].pace
+    if pace == 0 or worker.station == NONE:
+        return 0
+    here, there = floor.stations[worker.station], floor.stations[station]
+    return int(pace * (abs(here.x - there.x) + abs(here.y - there.y)) + 0.5)
+
+
+@inlined
+def join(floor: Floor, index: int, task: int) -> None:
+    """A free worker takes up an activity, and walks there if need be."""
+    worker, activity = floor.workers[index], floor.activities[task]
+    station = floor.machines[activity.machine].station
+    remove(floor.crews[worker.crew].free, floor.workers, index)
+    append(activity.team, floor.workers, index)
+    walk = walk_time(floor, worker, station)
+    worker.activity, worker.station = task, station
+    if walk > 0:
+        worker.due = floor.now + walk
+        schedule(floor, worker.due, Event.WALK.value, index)
+        set_duty(floor, worker, Duty.WALKING.value)
+    else:
+        activity.present += 1
+        set_duty(floor, worker, Duty.WORKING.value)
+
+
+@compiled
+def dismiss(floor: Floor, index: int) -> None:
+    worker = floor.workers[index]
+    activity, crew = floor.activities[worker.activity], floor.crews[worker.crew]
+    remove(activity.team, floor.workers, index)
+    activity.present -= worker.state == Duty.WORKING
+    worker.activity, worker.due = NONE, NEVER
+    if worker.on_shift:
+        append(crew.free, floor.workers, index)
+        set_duty(floor, worker, Duty.IDLE.value)
+        wake_crew(floor, worker.crew)
+    else:
+        shift(floor, crew.gauges + Duty.OVERTIME.value, -1)
+        set_duty(floor, worker, Duty.AWAY.value)
+
+
+@inlined
+def disband(floor: Floor, activity: Activity) -> None:
+    while activity.team.size > 0:
+        dismiss(floor, activity.team.first)
+
+
+@compiled
+def _schedule_wear(floor: Floor, machine: Machine, duration: int) -> None:
+    for index in range(machine.first_mode, machine.first_mode + machine.modes):
+        mode = floor.modes[index]
+        if mode.on_busy_clock and mode.left <= machine.age + duration:
+            mode.due = floor.now + max(mode.left - machine.age, 0)
+            schedule(floor, mode.due, floor.failure_event, index)
+
+
+@inlined
+def _run(floor: Floor, index: int) -> None:
+    activity = floor.activities[index]
+    machine = floor.machines[activity.machine]
+    duration = activity.left
+    activity.speed = 1.0
+    if activity.hands > 0:
+        activity.speed = NEVER
+        member = activity.team.first
+        while member != NONE:
+            activity.speed = min(activity.speed, speed_at(floor, floor.workers[member], machine.station))
+            member = floor.workers[member].next
+        if activity.speed != 1:
+            duration = int(duration / activity.speed + 0.5)
+    activity.started, activity.due = floor.now, floor.now + duration
+    setting_up = activity.phase == Phase.SETUP
+    schedule(floor, activity.due, Event.SETUP.value if setting_up else Event.COMPLETION.value, index)
+    if activity.phase != Phase.REPAIR:
+        _show(floor, machine, Share.SETUP.value if setting_up else Share.BUSY.value)
+        if machine.age + duration >= machine.wear_limit and not setting_up:
+            _schedule_wear(floor, machine, duration)
+
+
+@inlined
+def stop_clock(floor: Floor, activity: Activity) -> None:
+    if activity.phase != Phase.SETUP and activity.phase != Phase.REPAIR:
+        floor.machines[activity.machine].age += floor.now - activity.started
+    activity.due = NEVER
+
+
+@compiled
+def halt(floor: Floor, activity: Activity) -> None:
+    """Stop the clock early, keeping the work that is left."""
+    if activity.due == NEVER:
+        return
+    activity.left = int((activity.due - floor.now) * activity.speed + 0.5)
+    stop_clock(floor, activity)
+    machine = floor.machines[activity.machine]
+    if activity.phase != Phase.REPAIR:
+        for index in range(machine.first_mode, machine.first_mode + machine.modes):
+            if floor.modes[index].on_busy_clock:
+                floor.modes[index].due = NEVER
+
+
+@compiled
+def set_calling(floor: Floor, index: int, calling: bool) -> None:
+    activity = floor.activities[index]
+    if calling and not activity.calling:
+        activity.since = floor.now
+        append(floor.crews[activity.crew].calls, floor.activities, index)
+    elif activity.calling and not calling:
+        remove(floor.crews[activity.crew].calls, floor.activities, index)
+    activity.calling = calling
+    if calling:
+        wake_crew(floor, activity.crew)
+
+
+@compiled
+def _wait(floor: Floor, index: int, held: bool) -> None:
+    """Pause an activity, let go of the workers who have no reason to stay, and call for those it lacks."""
+    activity = floor.activities[index]
+    station = floor.stations[floor.machines[activity.machine].station]
+    halt(floor, activity)
+    if activity.team.size > 0:
+        short = activity.team.size < activity.hands
+        needed_elsewhere = held and (station.closed or floor.crews[activity.crew].repairs)
+        no_partner = short and station.qualified < activity.hands
+        member = activity.team.first
+        while member != NONE:
+            following = floor.workers[member].next
+            if needed_elsewhere or no_partner or ((held or short) and not floor.workers[member].on_shift):
+                dismiss(floor, member)
+            member = following
+    set_calling(floor, index, not held and activity.team.size < activity.hands)
+    if activity.phase != Phase.REPAIR:
+        restate(floor, activity.machine)
+
+
+@compiled
+def refresh(floor: Floor, index: int) -> None:
+    """Start, resume or pause an activity, after a change to its team or its machine."""
+    activity = floor.activities[index]
+    machine = floor.machines[activity.machine]
+    station = floor.stations[machine.station]
+    held = (machine.down > 0 or (station.closed and not station.finishes)) and activity.phase != Phase.REPAIR
+    if held or activity.present < activity.hands:
+        _wait(floor, index, held)
+    elif activity.due == NEVER:
+        if activity.calling:
+            set_calling(floor, index, False)
+        _run(floor, index)
+
+
+@inlined
+def prepare(floor: Floor, activity: Activity, phase: int, time: int, planned: int, crew: int, hands: int) -> None:
+    """Give an activity its next phase. The team stays if the phase is for the same crew."""
+    if crew != activity.crew:
+        disband(floor, activity)
+    activity.phase, activity.left, activity.planned = phase, time, planned
+    activity.crew, activity.hands = crew, 0 if crew == NONE else hands

@@ -1,0 +1,138 @@
+"""Named numbers that the kernel and its callers share."""
+
+from enum import IntEnum
+
+NONE = -1  # no row
+OUTSIDE = -2  # in `Job.holder`: not yet on the floor
+NEVER = 1 << 62
+MINUTE = 60_000_000  # the clock counts microseconds
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+WEEK = 7 * DAY
+HORIZON = 200 * 365 * DAY  # no run goes on past this
+
+
+class Status(IntEnum):
+    """Why the kernel returned."""
+
+    RUNNING = 0
+    DONE = 1  # every replication asked for has ended
+    REACHED = 2  # the clock is at `until`
+    DECIDE = 3  # an outside agent must pick one of `tasks`
+    GROW = 4  # a pool is nearly full
+    BREATHE = 5  # lets Python handle signals
+    DEADLOCK = 6
+    ENDLESS_INSTANT = 7
+
+
+class Event(IntEnum):
+    """Events of one instant run in this order."""
+
+    FAILURE = 0
+    COMPLETION = 1
+    LATE_FAILURE = 2  # stands in for FAILURE under `ties: completion_first`
+    ARRIVAL = 3
+    SETUP = 4
+    WALK = 5
+    TRANSIT = 6
+    RIPE = 7  # a job has waited its longest for a batch
+    PALLET = 8
+    SHIFT = 9
+    WINDOW = 10
+
+
+class Share(IntEnum):
+    """A station's gauges. The first seven are the states of its machines."""
+
+    BUSY = 0
+    SETUP = 1
+    DOWN = 2
+    BLOCKED = 3
+    IDLE = 4
+    WAITING = 5
+    OFF = 6
+    UNATTENDED = 7  # the idle machines that have a job but no worker: reported as waiting, the rest as starved
+    QUEUE = 8
+    SCRAPPED = 9
+    REWORKED = 10
+
+
+class Duty(IntEnum):
+    """A crew's gauges. The first four are the states of its workers."""
+
+    WORKING = 0
+    WALKING = 1
+    IDLE = 2
+    AWAY = 3
+    OVERTIME = 4
+
+
+class Total(IntEnum):
+    """The plant's gauges, which come first in the table."""
+
+    TIME = 0
+    WIP = 1
+    OPEN = 2  # parts ordered and not finished, those in the backlog included
+    GROWTH = 3  # the net change of OPEN
+
+
+class Phase(IntEnum):
+    """What an activity is doing."""
+
+    NONE = 0
+    SETUP = 1
+    LOAD = 2
+    PROCESS = 3
+    UNLOAD = 4
+    REPAIR = 5
+
+
+class Cause(IntEnum):
+    """Why a machine goes down."""
+
+    FAILURE = 0
+    MAINTENANCE = 1
+    OUTAGE = 2
+
+
+class Fate(IntEnum):
+    """What becomes of a job that a failure interrupts."""
+
+    RESUME = 0
+    RESTART = 1
+    SCRAP = 2
+
+
+class Family(IntEnum):
+    CONSTANT = 0
+    EXPONENTIAL = 1
+    LOGNORMAL = 2
+    NORMAL = 3
+    GAMMA = 4
+    WEIBULL = 5
+    UNIFORM = 6
+    INTEGER = 7
+    TRIANGULAR = 8
+    EMPIRICAL = 9
+
+
+class Feature(IntEnum):
+    """What a policy can weigh; docs/policies.md defines each."""
+
+    WAITED = 0
+    TIME = 1
+    DUE = 2
+    AGE = 3
+    WORK_LEFT = 4
+    SLACK = 5
+    STEPS_LEFT = 6
+    NEXT_TIME = 7
+    QUEUE = 8
+    SETUP = 9
+    WALK = 10
+    BLOCKING = 11
+    CRITICAL_RATIO = 12
+    WINQ = 13
+    NEXT_QUEUE = 14
+    ATC = 15
+    COVERT = 16

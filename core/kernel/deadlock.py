@@ -1,0 +1,110 @@
+"""Finding out that jobs can never move again, and which stations hold them."""
+
+from floorsweep.core.jit import compiled
+from floorsweep.core.kernel.codes import NEVER, NONE, Phase, Total
+from floorsweep.core.kernel.chains import head
+from floorsweep.core.kernel.dispatch import on_ripe, startable
+from floorsweep.core.kernel.flow import has_room
+from floorsweep.core.kernel.state import Floor, Station
+
+
+@compiled
+def _machines(floor: Floor, station: Station) -> tuple[int, int]:
+    """How many are at work, paused or not, and how many are empty. The rest are blocked."""
+    working = vacant = 0
+    for index in range(station.first_machine, station.first_machine + station.machines):
+        working += floor.activities[index].phase != Phase.NONE
+        vacant += floor.machines[index].jobs == 0
+    return working, vacant
+
+
+@compiled
+def _may_start(floor: Floor, station: Station) -> bool:
+    """Whether an empty machine here may get a job, some time."""
+    if station.takes_pallet != NONE:
+        return not floor.pools[station.takes_pallet].stuck
+    filling = station.buffer == 0 or has_room(station) or station.places > station.waiting
+    return filling or station.batch_wait != NEVER or floor.exhausted or startable(floor, station) > 0
+
+
+@compiled
+def _unstick(floor: Floor) -> bool:
+    """Clear `stuck` wherever what is waited for can move. Returns whether anything changed."""
+    changed = False
+    for index in range(len(floor.stations)):
+        station = floor.stations[index]
+        if station.stuck:
+            working, vacant = _machines(floor, station)
+            if working > 0 or (vacant > 0 and _may_start(floor, station)):
+                station.stuck, changed = False, True
+    for index in range(len(floor.gates) - 1, -1, -1):
+        row = floor.gates[index].blocked.first
+        while row != NONE:
+            job = floor.jobs[row]
+            holder = floor.stations[floor.machines[job.holder].station]
+            for step in range(job.step, job.step + floor.steps[job.step].choices):
+                if holder.stuck and not floor.stations[floor.steps[step].station].stuck:
+                    holder.stuck, changed = False, True
+            row = job.next
+    for index in range(floor.used_jobs if len(floor.pools) > 0 else 0):
+        job = floor.jobs[index]
+        if job.order != NONE and job.pallet != NONE and floor.pools[job.pallet].stuck:
+            place = floor.machines[job.holder].station if job.holder >= 0 else floor.steps[job.step].station
+            if not floor.stations[place].stuck:
+                floor.pools[job.pallet].stuck, changed = False, True
+    return changed
+
+
+@compiled
+def circular_wait(floor: Floor) -> bool:
+    """Whether some stations wait only for each other, whatever the rest of the plant does."""
+    for index in range(len(floor.pools)):
+        floor.pools[index].stuck = floor.pools[index].free + floor.pools[index].returning == 0
+    for index in range(len(floor.stations)):
+        floor.stations[index].stuck = True
+    while _unstick(floor):
+        pass
+    found = False
+    for index in range(len(floor.stations)):
+        found |= floor.stations[index].stuck
+    return found
+
+
+@compiled
+def standstill(floor: Floor) -> bool:
+    """Whether parts are open, and none of them will move unless more come."""
+    for index in range(len(floor.stations)):
+        station = floor.stations[index]
+        working, vacant = _machines(floor, station)
+        if working > 0 or station.places > station.waiting or (vacant > 0 and startable(floor, station) > 0):
+            return False
+        if station.waiting > 0 and station.batch_wait != NEVER and vacant > 0:
+            return False
+        gate = floor.gates[index]
+        wanted = gate.blocked.size + gate.backlog.size + station.side_gates > 0
+        if vacant > station.idle.size and wanted and (station.buffer == 0 or floor.on_offer):
+            return False
+    for index in range(len(floor.pools)):
+        if floor.pools[index].returning > 0:
+            return False
+    return floor.gauges[Total.OPEN.value].level > 0
+
+
+@compiled
+def start_short_batch(floor: Floor) -> bool:
+    """At a standstill after the last order, a batch that can never fill starts as it is."""
+    for index in range(len(floor.stations)):
+        station = floor.stations[index]
+        if station.batch_size > 1 and _machines(floor, station)[1] > 0:
+            for row in range(station.first_shelf, station.first_shelf + station.shelves):
+                if floor.shelves[row].jobs.size > 0:
+                    on_ripe(floor, head(floor.shelves[row].jobs, floor.jobs))
+                    return True
+    return False
+
+
+@compiled
+def mark_holders(floor: Floor) -> None:
+    for index in range(len(floor.stations)):
+        station = floor.stations[index]
+        station.stuck = station.places > 0 or _machines(floor, station)[1] < station.machines

@@ -1,0 +1,190 @@
+"""Who starts what: the tasks open to a station or a worker, and the policy's choice among them."""
+
+from floorsweep.core.jit import compiled, inlined
+from floorsweep.core.kernel.activities import join, refresh, speed_at
+from floorsweep.core.kernel.agenda import wake_crew, wake_station
+from floorsweep.core.kernel.chains import append, head, remove
+from floorsweep.core.kernel.codes import NEVER, NONE, Phase, Share, Status
+from floorsweep.core.kernel.features import score
+from floorsweep.core.kernel.flow import let_in
+from floorsweep.core.kernel.operations import start
+from floorsweep.core.kernel.state import Crew, Floor, Policy, Shelf, Station, Task
+from floorsweep.core.kernel.tallies import shift
+
+_CALL = -(1 << 40)  # outranks any new job; a call whose team is half there counts double
+
+
+@inlined
+def _is_ready(station: Station, shelf: Shelf) -> bool:
+    return shelf.jobs.size >= station.batch_min or shelf.ripe > 0
+
+
+@inlined
+def startable(floor: Floor, station: Station) -> int:
+    """How many machines could start now, given workers."""
+    starts = station.machines if station.offer != NONE else station.waiting
+    if station.batch_size > 1:
+        starts = 0
+        for index in range(station.first_shelf, station.first_shelf + station.shelves):
+            if _is_ready(station, floor.shelves[index]):
+                starts += max(floor.shelves[index].jobs.size // station.batch_size, 1)
+    return starts if station.takes_pallet == NONE else min(starts, floor.pools[station.takes_pallet].free)
+
+
+@compiled
+def on_ripe(floor: Floor, index: int) -> None:
+    job = floor.jobs[index]
+    job.due, job.ripe = NEVER, True
+    floor.shelves[floor.steps[job.step].shelf].ripe += 1
+    wake_station(floor, floor.steps[job.step].station)
+
+
+@inlined
+def _list(floor: Floor, rank: int, station: int, job: int, activity: int) -> None:
+    """Keep only the tasks of the best rank."""
+    if rank < floor.task_rank:
+        floor.task_rank, floor.task_count = rank, 0
+    if rank == floor.task_rank:
+        task = floor.tasks[floor.task_count]
+        task.station, task.job, task.activity = station, job, activity
+        floor.task_count += 1
+
+
+@inlined
+def _list_jobs(floor: Floor, index: int, policy: Policy) -> None:
+    station = floor.stations[index]
+    for row in range(station.first_shelf, station.first_shelf + station.shelves):
+        shelf = floor.shelves[row]
+        if _is_ready(station, shelf) and shelf.hands <= station.qualified:
+            job = head(shelf.jobs, floor.jobs)
+            while job != NONE:
+                _list(floor, floor.jobs[job].rank, index, job, NONE)
+                job = NONE if policy.keyed else floor.jobs[job].next
+    offer = station.offer
+    if offer == NONE or (station.buffer == 0 and station.places > 0):  # a blocked job goes before new supply
+        return
+    if floor.shelves[floor.steps[floor.jobs[offer].step].shelf].hands <= station.qualified:
+        _list(floor, 0, index, offer, NONE)
+
+
+@compiled
+def _list_calls(floor: Floor, crew: Crew, worker: int) -> None:
+    index = crew.calls.first
+    while index != NONE:
+        activity = floor.activities[index]
+        machine = floor.machines[activity.machine]
+        staffed = activity.hands == 1 or activity.hands <= floor.stations[machine.station].qualified
+        if staffed and speed_at(floor, floor.workers[worker], machine.station) > 0:
+            job = NONE if floor.activities[activity.machine].phase == Phase.NONE else machine.job
+            _list(floor, _CALL * (2 if activity.team.size > 0 else 1), machine.station, job, index)
+        index = activity.next
+
+
+@compiled
+def wins_tie(floor: Floor, a: Task, b: Task) -> bool:
+    """By order number, then station, then the job made first."""
+    number_a = NEVER if a.job == NONE else floor.jobs[a.job].number
+    number_b = NEVER if b.job == NONE else floor.jobs[b.job].number
+    if number_a != number_b:
+        return number_a < number_b
+    if a.station != b.station:
+        return a.station < b.station
+    if a.activity != b.activity:
+        return a.activity < b.activity
+    return floor.jobs[a.job].serial < floor.jobs[b.job].serial
+
+
+@compiled
+def _best(floor: Floor, policy: Policy) -> int:
+    best, lowest = 0, score(floor, policy, floor.tasks[0], floor.decider)
+    for index in range(1, floor.task_count):
+        value = score(floor, policy, floor.tasks[index], floor.decider)
+        if value == lowest and wins_tie(floor, floor.tasks[index], floor.tasks[best]):
+            best = index
+        best, lowest = index if value < lowest else best, min(value, lowest)
+    return best
+
+
+@inlined
+def _review(floor: Floor, index: int) -> None:
+    """Tell a station's crew whether there is work to pick."""
+    station = floor.stations[index]
+    starts = min(station.idle.size, startable(floor, station))
+    gauge = station.gauges + Share.UNATTENDED.value
+    shift(floor, gauge, (0 if station.resting else starts) - floor.gauges[gauge].level)
+    if station.ready != (starts > 0):
+        station.ready = starts > 0
+        if starts > 0:
+            append(floor.crews[station.crew].ready, floor.stations, index)
+        else:
+            remove(floor.crews[station.crew].ready, floor.stations, index)
+    if starts > 0:
+        wake_crew(floor, station.crew)
+
+
+@inlined
+def take(floor: Floor, choice: int) -> None:
+    """Carry out the decider's choice among the tasks listed; NONE is to wait."""
+    worker = floor.decider
+    if choice == NONE:
+        if worker != NONE:
+            floor.crews[floor.workers[worker].crew].asking = floor.workers[worker].next
+        return
+    task = floor.tasks[choice]
+    if task.activity == NONE:
+        start(floor, task.station, task.job, worker)
+        if worker != NONE:
+            _review(floor, task.station)
+    else:
+        join(floor, worker, task.activity)
+        refresh(floor, task.activity)
+    if worker != NONE:
+        wake_crew(floor, floor.workers[worker].crew)
+
+
+@inlined
+def _decide(floor: Floor, policy: Policy, worker: int) -> None:
+    floor.decider = worker
+    if policy.outside:
+        floor.status = Status.DECIDE.value
+    else:
+        take(floor, 0 if floor.task_count == 1 else _best(floor, policy))
+
+
+@inlined
+def serve_station(floor: Floor) -> None:
+    index = floor.pending_station
+    station = floor.stations[index]
+    floor.pending_station = station.next_pending
+    if station.buffer == 0 or station.side_gates > 0:  # elsewhere, jobs are let in as a place is freed
+        let_in(floor, index)
+    station.pending = False
+    if station.crew != NONE:
+        _review(floor, index)
+    elif station.idle.size > 0 and startable(floor, station) > 0:
+        floor.task_count, floor.task_rank = 0, NEVER
+        _list_jobs(floor, index, floor.policies[station.policy])
+        if floor.task_count > 0:
+            _decide(floor, floor.policies[station.policy], NONE)
+
+
+@inlined
+def serve_crew(floor: Floor) -> None:
+    """The worker who has been free longest picks a task."""
+    crew = floor.crews[floor.pending_crew]
+    worker, policy = crew.asking, floor.policies[crew.policy]
+    if worker == NONE or crew.ready.size + crew.calls.size == 0:
+        floor.pending_crew, crew.pending = crew.next_pending, False
+        return
+    floor.task_count, floor.task_rank = 0, NEVER
+    if crew.calls.size > 0:
+        _list_calls(floor, crew, worker)
+    index = crew.ready.first if floor.task_count == 0 else NONE
+    while index != NONE:
+        if speed_at(floor, floor.workers[worker], index) > 0:
+            _list_jobs(floor, index, policy)
+        index = floor.stations[index].next
+    if floor.task_count > 0:
+        _decide(floor, policy, worker)
+    else:
+        crew.asking = NONE if crew.alike else floor.workers[worker].next

@@ -1,0 +1,132 @@
+"""What policies see of a task. Every feature is in microseconds, a pure number counting as that many minutes."""
+
+import math
+
+from floorsweep.core.jit import compiled, inlined
+from floorsweep.core.kernel.activities import walk_time
+from floorsweep.core.kernel.codes import MINUTE, NEVER, NONE, Feature
+from floorsweep.core.kernel.routes import known_time
+from floorsweep.core.kernel.state import Floor, Job, Policy, Station, Task
+
+FAR = 1e9 * MINUTE  # how far off the due date is when there is none
+
+
+@inlined
+def setup_between(floor: Floor, station: Station, last: int, product: int) -> int:
+    """The distribution of the setup from one product to another, or NONE."""
+    if station.setups == NONE or last in (NONE, product):
+        return NONE
+    if station.setup_width == 0:
+        return station.setups
+    row = floor.indices[station.setup_classes + last].value
+    column = floor.indices[station.setup_classes + product].value
+    return floor.indices[station.setups + row * station.setup_width + column].value
+
+
+@compiled
+def least_setup(floor: Floor, station: Station, product: int) -> tuple[int, int]:
+    """The free machine with the shortest planned setup, and that time. One that last ran the product goes first."""
+    best, least = station.idle.first, NEVER
+    index = best
+    while index != NONE:
+        machine = floor.machines[index]
+        if machine.product == product:
+            return index, 0
+        setup = setup_between(floor, station, machine.product, product)
+        time = 0 if setup == NONE else floor.dists[setup].mean
+        if time < least:
+            best, least = index, time
+        index = machine.next
+    return best, least
+
+
+@inlined
+def _until_due(floor: Floor, job: Job, now: int) -> float:
+    order = floor.orders[job.order]
+    return FAR if order.allowance == NEVER else float(min(order.arrival, floor.now) + order.allowance - now)
+
+
+@inlined
+def waited(floor: Floor, job: Job, now: int) -> float:
+    return float(now - (floor.now if floor.orders[job.order].arrival == NEVER else job.since))
+
+
+@compiled
+def job_feature(floor: Floor, feature: int, job: Job, now: int) -> float:
+    """Features of the job alone. With `now` fixed, each stays the same while the job waits."""
+    if feature == Feature.WAITED:
+        return waited(floor, job, now)
+    if feature == Feature.TIME:
+        return float(job.time)
+    if feature == Feature.DUE:
+        return _until_due(floor, job, now)
+    if feature == Feature.AGE:
+        return float(now - min(floor.orders[job.order].arrival, floor.now))
+    if feature == Feature.WORK_LEFT:
+        return float(job.time + job.work_after)
+    if feature == Feature.SLACK:
+        return _until_due(floor, job, now) - job.time - job.work_after
+    if feature == Feature.STEPS_LEFT:
+        return float((job.steps_after + 1) * MINUTE)
+    return 0.0 if job.following == NONE else float(known_time(floor, job.seed, job.following))
+
+
+@inlined
+def queue_key(floor: Floor, policy: Policy, job: Job) -> float:
+    """A job's place in a buffer under a keyed policy."""
+    term = floor.terms[policy.first_term]
+    if term.feature == Feature.WAITED:
+        return term.weight * waited(floor, job, 0)
+    return term.weight * job_feature(floor, term.feature, job, 0) if term.feature <= Feature.NEXT_TIME else 0.0
+
+
+@compiled
+def _urgency(floor: Floor, feature: int, policy: Policy, job: Job, station: Station) -> float:
+    """Due-date indices; lower is more urgent. ATC and COVERT follow Vepsalainen and Morton (1987)."""
+    time, due = max(job.time, 1), _until_due(floor, job, floor.now)
+    work = time + job.work_after
+    if feature == Feature.CRITICAL_RATIO:
+        return due / work
+    if feature == Feature.ATC:
+        slack = max(due - work - policy.b * job.work_after, 0.0)
+        typical = max(station.work / station.waiting, 1.0) if station.waiting else float(time)
+        return math.log(time / MINUTE) + slack / (policy.k * typical)
+    return -max(1 - max(due - work, 0.0) / (policy.k * policy.b * work), 0.0) * MINUTE / time
+
+
+@compiled
+def measure(floor: Floor, feature: int, policy: Policy, task: Task, worker: int) -> float:
+    station = floor.stations[task.station]
+    if feature == Feature.QUEUE:
+        return float(station.waiting * MINUTE)
+    if feature == Feature.BLOCKING:
+        return float(floor.gates[task.station].blocked.size * MINUTE)
+    if feature == Feature.WALK:
+        return 0.0 if worker == NONE else float(walk_time(floor, floor.workers[worker], task.station))
+    if task.activity != NONE:
+        if feature == Feature.WAITED:
+            return float(floor.now - floor.activities[task.activity].since)
+        if feature == Feature.TIME:
+            return float(floor.activities[task.activity].planned)
+        if task.job == NONE or feature == Feature.SETUP:
+            return FAR if feature in (Feature.DUE.value, Feature.SLACK.value, Feature.CRITICAL_RATIO.value) else 0.0
+    job = floor.jobs[task.job]
+    if feature <= Feature.NEXT_TIME:
+        return job_feature(floor, feature, job, floor.now)
+    if feature == Feature.SETUP:
+        return float(least_setup(floor, station, job.product)[1])
+    if feature in (Feature.WINQ.value, Feature.NEXT_QUEUE.value):
+        if job.following == NONE:
+            return 0.0
+        ahead = floor.stations[floor.steps[job.following].station]
+        return float(ahead.work if feature == Feature.WINQ else ahead.places * MINUTE)
+    return _urgency(floor, feature, policy, job, station) * MINUTE
+
+
+@inlined
+def score(floor: Floor, policy: Policy, task: Task, worker: int) -> float:
+    total = 0.0
+    for index in range(policy.first_term, policy.first_term + policy.terms):
+        term = floor.terms[index]
+        total += term.weight * measure(floor, term.feature, policy, task, worker)
+    return total

@@ -1,0 +1,234 @@
+"""Jobs moving: from the backlog or a machine, through a gate, into a buffer."""
+
+from floorsweep.core.jit import compiled, inlined
+from floorsweep.core.kernel.activities import restate
+from floorsweep.core.kernel.agenda import schedule, wake_station
+from floorsweep.core.kernel.chains import append, head, precedes, pull, push, remove
+from floorsweep.core.kernel.codes import NEVER, NONE, OUTSIDE, Event, Share, Status
+from floorsweep.core.kernel.features import queue_key
+from floorsweep.core.kernel.orders import backlog_gate, draw_order, enter, launch_parts, launch_unit
+from floorsweep.core.kernel.routes import known_time
+from floorsweep.core.kernel.state import Floor, Job, Station
+from floorsweep.core.kernel.tallies import shift
+
+MOST_SPINS = 1_000_000  # jobs that endless supply may offer in one instant
+
+
+@inlined
+def has_room(station: Station) -> bool:
+    """Without a buffer, a job may only book a free machine; it stays where it is until that machine starts it."""
+    return station.places < (station.buffer if station.buffer > 0 else station.idle.size * station.batch_size)
+
+
+@compiled
+def on_pallet_back(floor: Floor, index: int) -> None:
+    pool = floor.pools[index]
+    pool.free += 1
+    pool.returning -= 1
+    shift(floor, pool.gauge, -1)
+    wake_station(floor, pool.station)
+
+
+@compiled
+def free_pallet(floor: Floor, job: Job) -> None:
+    if job.pallet != NONE:
+        pool = floor.pools[job.pallet]
+        pool.returning += 1
+        schedule(floor, floor.now + pool.return_time, Event.PALLET.value, job.pallet)
+        job.pallet = NONE
+
+
+@inlined
+def lift(floor: Floor, job: Job) -> None:
+    """Take a job from where it has been until now."""
+    holder = job.holder
+    job.holder = NONE
+    if holder == OUTSIDE:
+        enter(floor, job)
+    elif holder != NONE:
+        machine = floor.machines[holder]
+        machine.jobs -= 1
+        if job.pallet != NONE and job.pallet == floor.stations[machine.station].frees_pallet:
+            free_pallet(floor, job)
+        restate(floor, holder)
+
+
+@inlined
+def shelve(floor: Floor, index: int) -> None:
+    """A job is ready to be started."""
+    job = floor.jobs[index]
+    step = floor.steps[job.step]
+    station = floor.stations[step.station]
+    policy = floor.policies[station.policy]
+    job.rank = -floor.orders[job.order].priority
+    if policy.keyed:
+        job.key = queue_key(floor, policy, job)
+    push(floor.shelves[step.shelf].jobs, floor.jobs, index, policy.keyed)
+    station.waiting += 1
+    station.work += job.time
+    if station.batch_wait != NEVER:
+        job.due = floor.now + station.batch_wait
+        schedule(floor, job.due, Event.RIPE.value, index)
+    if station.idle.size > 0:
+        wake_station(floor, step.station)
+
+
+@compiled
+def _place(floor: Floor, index: int) -> None:
+    """Give a job a place at the station of its step."""
+    job = floor.jobs[index]
+    station = floor.stations[floor.steps[job.step].station]
+    station.places += 1
+    if station.buffer > 0:
+        lift(floor, job)
+        job.since = floor.now
+        shift(floor, station.gauges + Share.QUEUE.value, 1)
+    if station.transit > 0:
+        schedule(floor, floor.now + station.transit, Event.TRANSIT.value, index)
+    else:
+        shelve(floor, index)
+
+
+@compiled
+def on_transit(floor: Floor, index: int) -> None:
+    floor.jobs[index].since = floor.now
+    shelve(floor, index)
+
+
+@inlined
+def _is_offered_to(floor: Floor, station: Station, job: Job) -> bool:
+    """Endless supply takes no place in a buffer, unless it must ride a conveyor or fill a batch."""
+    return floor.on_offer and job.number >= 0 and station.transit == 0 and station.batch_size == 1
+
+
+@inlined
+def _accepts(floor: Floor, step: int, job: Job) -> bool:
+    index = floor.steps[step].station
+    station, blocked = floor.stations[index], floor.gates[index].blocked
+    if job.holder != OUTSIDE:
+        return has_room(station) and (blocked.size == 0 or floor.jobs[blocked.first].since >= job.since)
+    if _is_offered_to(floor, station, job):
+        return station.offer == NONE and (station.idle.size > 0 or floor.steps[job.step].choices == 1)
+    batch_filled = floor.shelves[floor.steps[step].shelf].jobs.size >= station.batch_size
+    if floor.on_offer and job.number >= 0 and station.transit == 0 and batch_filled:
+        return False
+    return has_room(station) and _longest_blocked(floor, index) == NONE
+
+
+@inlined
+def _longest_blocked(floor: Floor, index: int) -> int:
+    station = floor.stations[index]
+    first = floor.gates[index].blocked.first
+    for row in range(station.first_side_gate, station.first_side_gate + station.side_gates):
+        other = floor.gates[floor.indices[row].value].blocked.first
+        if other != NONE and (first == NONE or floor.jobs[other].since < floor.jobs[first].since):
+            first = other
+    return first
+
+
+@compiled
+def _way_in(floor: Floor, job: Job) -> int:
+    """Of the alternatives that accept the job now, the step at which it would finish soonest; or NONE."""
+    best, soonest = NONE, 0.0
+    choices = floor.steps[job.step].choices
+    for step in range(job.step, job.step + choices):
+        if _accepts(floor, step, job):
+            if choices == 1:
+                return step
+            station = floor.stations[floor.steps[step].station]
+            time = known_time(floor, job.seed, step)
+            ahead = max(station.places + 1 - station.idle.size * station.batch_size, 0)
+            finish = station.transit + time + ahead * time / (station.machines * station.batch_size)
+            if best == NONE or finish < soonest:
+                best, soonest = step, finish
+    return best
+
+
+@inlined
+def _take_step(floor: Floor, job: Job, step: int) -> None:
+    if step != job.step:
+        job.step, job.time = step, known_time(floor, job.seed, step)
+
+
+@inlined
+def let_in(floor: Floor, index: int) -> None:
+    """Give a station's free places to the jobs blocked longest, and the rest to the backlog."""
+    station = floor.stations[index]
+    while has_room(station):
+        first = _longest_blocked(floor, index)
+        if first == NONE:
+            floor.admitting |= floor.gates[index].backlog.size > 0 or station.side_gates > 0
+            return
+        job = floor.jobs[first]
+        step = floor.steps[job.step]
+        remove(floor.gates[step.gate].blocked, floor.jobs, first)
+        if step.choices > 1:
+            _take_step(floor, job, _way_in(floor, job))
+        _place(floor, first)
+
+
+@inlined
+def forward(floor: Floor, index: int) -> None:
+    """A finished job goes to its next station, or blocks its machine."""
+    job = floor.jobs[index]
+    step = floor.steps[job.step]
+    gate, station = floor.gates[step.gate], floor.stations[step.station]
+    job.since = floor.now
+    if station.takes_pallet != NONE:
+        free_pallet(floor, job)  # rework that goes back this far waits for a pallet like any other job
+    if station.side_gates > 0:
+        append(gate.blocked, floor.jobs, index)
+        for choice in range(job.step, job.step + step.choices):
+            wake_station(floor, floor.steps[choice].station)
+    elif gate.blocked.size == 0 and has_room(station):
+        _place(floor, index)
+    else:
+        append(gate.blocked, floor.jobs, index)
+
+
+@compiled
+def admit(floor: Floor) -> None:
+    """Let in the first job of the backlog that `wip_limit` and its buffer allow, if there is one."""
+    if floor.endless and floor.outside == 0:
+        floor.spins += 1
+        if floor.spins > MOST_SPINS:
+            floor.status = Status.ENDLESS_INSTANT.value
+            return
+        draw_order(floor)
+    best = step = NONE
+    place = floor.backlogs.first
+    while place != NONE:
+        first = head(floor.gates[place].backlog, floor.jobs)
+        job = floor.jobs[first]
+        if (job.admitted or floor.cards < floor.wip_limit) and (best == NONE or precedes(job, floor.jobs[best])):
+            way = job.step if job.missing > 0 else _way_in(floor, job)
+            if way != NONE:
+                best, step = first, way
+        place = floor.gates[place].next
+    if best == NONE:
+        floor.admitting = False
+        return
+    job = floor.jobs[best]
+    place = backlog_gate(floor, job)
+    pull(floor.gates[place].backlog, floor.jobs, best)
+    if floor.gates[place].backlog.size == 0:
+        remove(floor.backlogs, floor.gates, place)
+    floor.admitting = floor.backlogs.size > 0
+    if not job.admitted:
+        job.admitted = True
+        floor.cards += 1
+        if floor.orders[job.order].launched < floor.orders[job.order].quantity:
+            launch_unit(floor, job.order)
+    if job.missing > 0:
+        floor.outside -= 1
+        launch_parts(floor, best)
+        return
+    _take_step(floor, job, step)
+    index = floor.steps[step].station
+    if _is_offered_to(floor, floor.stations[index], job):
+        floor.stations[index].offer = best
+        job.rank = 0
+        if floor.stations[index].idle.size > 0:
+            wake_station(floor, index)
+    else:
+        _place(floor, best)

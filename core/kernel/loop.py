@@ -1,0 +1,135 @@
+"""The event loop. It can stop between any two actions and go on later, since all it knows is in the floor."""
+
+from floorsweep.core.jit import compiled, entry, inlined
+from floorsweep.core.kernel.activities import refresh, set_duty, stop_clock
+from floorsweep.core.kernel.agenda import ENTITY_BITS, pop
+from floorsweep.core.kernel.codes import NEVER, NONE, Duty, Event, Phase, Status, Total
+from floorsweep.core.kernel.deadlock import circular_wait, mark_holders, standstill, start_short_batch
+from floorsweep.core.kernel.dispatch import on_ripe, serve_crew, serve_station, take
+from floorsweep.core.kernel.flow import admit, on_pallet_back, on_transit
+from floorsweep.core.kernel.operations import end_phase
+from floorsweep.core.kernel.orders import CLOSES, OPENS, close_window, on_arrival, open_window
+from floorsweep.core.kernel.reset import reset
+from floorsweep.core.kernel.shifts import on_turn
+from floorsweep.core.kernel.state import Floor, floor_at
+from floorsweep.core.kernel.stoppages import begin_deferred, on_repaired, on_stoppage
+from floorsweep.core.kernel.tallies import write_results
+
+_BREATH = 1 << 22  # instants between two returns to Python
+
+
+@inlined
+def _on_activity_end(floor: Floor, index: int) -> None:
+    activity = floor.activities[index]
+    if activity.due != floor.now:
+        return
+    stop_clock(floor, activity)
+    if activity.phase == Phase.REPAIR:
+        on_repaired(floor, index)
+        return
+    end_phase(floor, index)
+    if floor.machines[index].deferred > 0 and activity.phase == Phase.NONE:
+        begin_deferred(floor, floor.machines[index])
+
+
+@compiled
+def _on_other(floor: Floor, kind: int, index: int) -> None:
+    if kind == Event.ARRIVAL:
+        on_arrival(floor)
+    elif kind == floor.failure_event and floor.modes[index].due == floor.now:
+        on_stoppage(floor, index)
+    elif kind == Event.WALK and floor.workers[index].due == floor.now:
+        worker = floor.workers[index]
+        worker.due = NEVER
+        set_duty(floor, worker, Duty.WORKING.value)
+        floor.activities[worker.activity].present += 1
+        refresh(floor, worker.activity)
+    elif kind == Event.TRANSIT:
+        on_transit(floor, index)
+    elif kind == Event.RIPE and floor.jobs[index].due == floor.now:
+        on_ripe(floor, index)
+    elif kind == Event.PALLET:
+        on_pallet_back(floor, index)
+    elif kind == Event.SHIFT:
+        on_turn(floor, index)
+    elif kind == Event.WINDOW and index == OPENS:
+        open_window(floor)
+    elif kind == Event.WINDOW and index == CLOSES:
+        close_window(floor)
+
+
+@compiled
+def _wind_up(floor: Floor) -> bool:
+    """At the end of an instant, see whether the replication is over. Returns whether the clock may move on."""
+    if floor.exhausted and floor.closes == NEVER and floor.gauges[Total.OPEN.value].level == 0:
+        close_window(floor)
+    closed = floor.stops != NEVER
+    over = closed and (floor.owed == 0 or floor.now >= floor.stops)
+    auditing = floor.auditing or over
+    floor.auditing, floor.winding_up = False, floor.exhausted or closed
+    if auditing and circular_wait(floor):
+        floor.status = Status.DEADLOCK.value
+        return False
+    no_more_can_enter = floor.exhausted or (auditing and (floor.endless or floor.cards >= floor.wip_limit))
+    if no_more_can_enter and standstill(floor):
+        if not (floor.exhausted and start_short_batch(floor)):
+            if not circular_wait(floor):
+                mark_holders(floor)
+            floor.status = Status.DEADLOCK.value
+        return False
+    if over:
+        write_results(floor)
+        floor.begun = False
+        floor.row += 1
+        floor.replication += 1
+        floor.status = Status.DONE.value
+    return not over
+
+
+@inlined
+def _run(floor: Floor, until: int) -> None:
+    """In each instant: events, then entries from the backlog, then machines' choices, then workers', and again."""
+    while floor.status == Status.RUNNING:
+        if floor.heap[0].time != floor.now:
+            if floor.admitting:
+                admit(floor)
+                continue
+            if floor.pending_station != NONE:
+                serve_station(floor)
+                continue
+            if floor.pending_crew != NONE:
+                serve_crew(floor)
+                continue
+            if floor.winding_up and not _wind_up(floor):
+                continue
+            if floor.heap[0].time > until:
+                floor.now, floor.status = max(until, floor.now), Status.REACHED.value
+                return
+            floor.now, floor.spins = floor.heap[0].time, 0
+            floor.instants += 1
+            if floor.instants & (_BREATH - 1) == 0:
+                floor.status = Status.BREATHE.value
+                return
+        code = pop(floor)
+        kind, index = code >> ENTITY_BITS, code & ((1 << ENTITY_BITS) - 1)
+        if kind == Event.COMPLETION or kind == Event.SETUP:  # noqa: SIM109
+            _on_activity_end(floor, index)
+        else:
+            _on_other(floor, kind, index)
+
+
+@entry
+def advance(address: int, until: int, choice: int) -> int:
+    """Run the floor at `address` until a `Status` arises, and return it. `choice` answers a previous DECIDE."""
+    floor = floor_at(address)
+    deciding = floor.status == Status.DECIDE
+    floor.status = Status.RUNNING.value
+    if deciding:
+        take(floor, choice)
+    while True:
+        if not floor.begun:
+            reset(floor)
+        _run(floor, until)
+        if floor.status != Status.DONE or floor.replication > floor.last_replication:
+            return floor.status
+        floor.status = Status.RUNNING.value

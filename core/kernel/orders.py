@@ -1,0 +1,275 @@
+"""Orders from arrival to delivery, the jobs made for them, and the window in which they count."""
+
+from floorsweep.core.jit import compiled, inlined
+from floorsweep.core.kernel.agenda import schedule
+from floorsweep.core.kernel.chains import append, push
+from floorsweep.core.kernel.codes import NEVER, NONE, OUTSIDE, WEEK, Event, Status, Total
+from floorsweep.core.kernel.draws import draw, mix, uniform
+from floorsweep.core.kernel.routes import move_on, route_work, send_to, start_route
+from floorsweep.core.kernel.state import Floor, Job, Order
+from floorsweep.core.kernel.tallies import count, read_gauges, shift, tally_order, tally_part
+
+UNIT_BITS = 24  # room for an order's quantity in a job's seed
+OPENS, CLOSES, STOPS = 0, 1, 2  # the entities of WINDOW events
+_ARRIVALS, _PRODUCTS, _QUANTITIES = 1 << 61, 2 << 59, 3 << 59  # offsets into the replication's stream
+_ADMITTED = 1 << 32  # outranks any priority
+
+
+@compiled
+def open_window(floor: Floor) -> None:
+    floor.opens = floor.now
+    read_gauges(floor, -1.0)
+
+
+@compiled
+def close_window(floor: Floor) -> None:
+    floor.closes = floor.now
+    if floor.opens <= floor.now:
+        read_gauges(floor, 1.0)
+    floor.stops = floor.now + (max(floor.now - floor.opens, WEEK) if floor.drain == NONE else floor.drain)
+    schedule(floor, floor.stops, Event.WINDOW.value, STOPS)
+    floor.winding_up = floor.auditing = True
+
+
+@inlined
+def _unit_seed(floor: Floor, order: Order, unit: int) -> int:
+    return mix(floor.stream, (order.number << UNIT_BITS) + unit)
+
+
+@inlined
+def new_job(floor: Floor, index: int, product: int, seed: int, parent: int) -> int:
+    """A job for order `index`."""
+    row = floor.spare_job
+    if row == NONE:
+        row = floor.used_jobs
+        floor.used_jobs += 1
+        if floor.used_jobs + floor.margin > len(floor.jobs):
+            floor.status = Status.GROW.value
+    else:
+        floor.spare_job = floor.jobs[row].next
+    job = floor.jobs[row]
+    job.order, job.product, job.seed, job.parent = index, product, seed, parent
+    job.number, job.serial = floor.orders[index].number, floor.next_serial
+    floor.next_serial += 1
+    job.pallet, job.due = NONE, NEVER
+    job.admitted, job.entered, job.ripe = parent != NONE, False, False
+    return row
+
+
+@inlined
+def drop_job(floor: Floor, index: int) -> None:
+    job = floor.jobs[index]
+    job.order, job.next = NONE, floor.spare_job
+    floor.spare_job = index
+
+
+@inlined
+def backlog_gate(floor: Floor, job: Job) -> int:
+    return len(floor.gates) - 1 if job.missing > 0 else floor.steps[job.step].gate
+
+
+@inlined
+def _join_backlog(floor: Floor, index: int) -> None:
+    job = floor.jobs[index]
+    order = floor.orders[job.order]
+    job.holder, job.since = OUTSIDE, floor.now
+    job.rank, job.key = -order.priority - _ADMITTED * job.admitted, order.arrival
+    place = backlog_gate(floor, job)
+    gate = floor.gates[place]
+    if gate.backlog.size == 0:
+        append(floor.backlogs, floor.gates, place)
+    push(gate.backlog, floor.jobs, index, True)
+    floor.outside += 1
+    floor.admitting = True
+
+
+@compiled
+def launch(floor: Floor, index: int) -> None:
+    """Put a job into the backlog, at the start of its route."""
+    job = floor.jobs[index]
+    start_route(floor, job)
+    job.missing = floor.products[job.product].parts
+    _join_backlog(floor, index)
+
+
+@inlined
+def launch_unit(floor: Floor, index: int) -> None:
+    """The backlog holds one job of an order at a time, whatever the quantity."""
+    order = floor.orders[index]
+    launch(floor, new_job(floor, index, order.product, _unit_seed(floor, order, order.launched), NONE))
+    order.launched += 1
+
+
+@compiled
+def launch_parts(floor: Floor, index: int) -> None:
+    job = floor.jobs[index]
+    product = floor.products[job.product]
+    job.missing, job.holder = 0, NONE
+    for row in range(product.first_part, product.first_part + product.parts):
+        part = floor.parts[row]
+        for copy in range(part.count):
+            seed = mix(job.seed, floor.products[part.product].salt + copy)
+            launch(floor, new_job(floor, job.order, part.product, seed, index))
+            job.missing += 1
+
+
+@compiled
+def _work_allowance(floor: Floor, order: Order) -> int:
+    work = 0.0
+    for unit in range(order.quantity):
+        work += route_work(floor, _unit_seed(floor, order, unit), order.product)
+        work += floor.products[order.product].parts_work
+    return int(min(floor.due_factor * work + 0.5, NEVER >> 1))
+
+
+@inlined
+def _new_order(floor: Floor, number: int, product: int, quantity: int) -> int:
+    index = floor.spare_order
+    if index == NONE:
+        index = floor.used_orders
+        floor.used_orders += 1
+        if floor.used_orders + floor.margin > len(floor.orders):
+            floor.status = Status.GROW.value
+    else:
+        floor.spare_order = floor.orders[index].next
+    order = floor.orders[index]
+    order.number, order.product, order.quantity, order.left = number, product, quantity, quantity
+    order.priority = order.launched = 0
+    order.arrival = order.entered = NEVER
+    order.counted = False
+    order.allowance = _work_allowance(floor, order) if floor.due_factor > 0 else floor.due_after
+    return index
+
+
+@inlined
+def _count_open(floor: Floor, change: int) -> None:
+    shift(floor, Total.OPEN.value, change)
+    count(floor, Total.GROWTH.value, change)
+
+
+@inlined
+def _arrive(floor: Floor, order: Order) -> None:
+    order.arrival = floor.now
+    if floor.by_orders:
+        if floor.arrived == floor.warmup > 0:
+            open_window(floor)
+        elif floor.arrived == floor.warmup + floor.length:
+            close_window(floor)
+        floor.arrived += 1
+    order.counted = floor.opens <= floor.now < floor.closes
+    floor.owed += order.counted
+    _count_open(floor, order.quantity)
+
+
+@compiled
+def draw_order(floor: Floor) -> None:
+    """The next order of a demand that has no order book."""
+    number = floor.next_number
+    floor.next_number += 1
+    low, high = 0, len(floor.products) - 1
+    if high > 0:
+        chance = uniform(mix(floor.stream, _PRODUCTS + number))
+        while low < high:
+            middle = (low + high) >> 1
+            if chance < floor.products[middle].threshold:
+                high = middle
+            else:
+                low = middle + 1
+    quantity = 1
+    if floor.quantity != NONE:
+        quantity = max(1, draw(floor, floor.quantity, mix(floor.stream, _QUANTITIES + number)))
+    index = _new_order(floor, number, low, quantity)
+    if not floor.endless:
+        _arrive(floor, floor.orders[index])
+    launch_unit(floor, index)
+
+
+@compiled
+def _book_order(floor: Floor) -> None:
+    booking = floor.book[floor.next_booking]
+    floor.next_booking += 1
+    index = _new_order(floor, booking.number, booking.product, booking.quantity)
+    order = floor.orders[index]
+    order.priority = booking.priority
+    if booking.due != NEVER:
+        order.allowance = booking.due - floor.now
+    if booking.step == NONE:
+        _arrive(floor, order)
+        launch_unit(floor, index)
+        return
+    order.arrival, order.launched = 0, 1  # opening WIP came before the window, and is past `wip_limit`
+    _count_open(floor, 1)
+    row = new_job(floor, index, order.product, _unit_seed(floor, order, 0), NONE)
+    job = floor.jobs[row]
+    send_to(floor, job, booking.step)
+    move_on(floor, job)
+    job.missing, job.admitted, job.pallet = 0, True, booking.pallet
+    floor.cards += 1
+    if job.pallet != NONE:
+        floor.pools[job.pallet].free -= 1
+        shift(floor, floor.pools[job.pallet].gauge, 1)
+    _join_backlog(floor, row)
+
+
+@compiled
+def expect_order(floor: Floor) -> None:
+    if floor.next_booking < len(floor.book):
+        schedule(floor, floor.book[floor.next_booking].arrival, Event.ARRIVAL.value, 0)
+    elif floor.interarrival != NONE:
+        gap = draw(floor, floor.interarrival, mix(floor.stream, _ARRIVALS + floor.next_number))
+        schedule(floor, floor.now + gap, Event.ARRIVAL.value, 0)
+    elif floor.endless:
+        floor.admitting = True
+    else:
+        floor.exhausted = floor.winding_up = True
+
+
+@compiled
+def on_arrival(floor: Floor) -> None:
+    if floor.next_booking < len(floor.book):
+        _book_order(floor)
+    else:
+        draw_order(floor)
+    expect_order(floor)
+
+
+@inlined
+def enter(floor: Floor, job: Job) -> None:
+    """A job comes onto the floor. An assembly counts as one job, from when its first part does."""
+    floor.outside -= 1
+    floor.admitting |= floor.endless
+    while job.parent != NONE:
+        job = floor.jobs[job.parent]
+    if not job.entered:
+        job.entered = True
+        shift(floor, Total.WIP.value, 1)
+        order = floor.orders[job.order]
+        order.entered = min(order.entered, floor.now)
+        if order.arrival == NEVER:
+            _arrive(floor, order)
+
+
+@inlined
+def leave(floor: Floor, job: Job) -> None:
+    job.entered = job.admitted = False
+    shift(floor, Total.WIP.value, -1)
+    floor.admitting |= floor.cards >= floor.wip_limit
+    floor.cards -= 1
+
+
+@inlined
+def strike_off(floor: Floor, index: int, good: bool) -> None:
+    """One part of an order is done with: delivered, or scrapped when no customer waits for it."""
+    order = floor.orders[index]
+    order.left -= 1
+    _count_open(floor, -1)
+    if good:
+        tally_part(floor, order.product)
+    if order.left == 0:
+        if order.counted or floor.closes == NEVER:
+            floor.makespan = floor.now
+        if order.counted and good:
+            tally_order(floor, order, True)
+        floor.owed -= order.counted
+        order.next = floor.spare_order
+        floor.spare_order = index

@@ -1,0 +1,110 @@
+"""The empty floor at the start of a replication."""
+
+from floorsweep.core.jit import compiled
+from floorsweep.core.kernel.agenda import schedule
+from floorsweep.core.kernel.chains import clear, empty
+from floorsweep.core.kernel.codes import HORIZON, NEVER, NONE, Duty, Event, Phase, Share, Total
+from floorsweep.core.kernel.draws import mix
+from floorsweep.core.kernel.orders import CLOSES, OPENS, expect_order
+from floorsweep.core.kernel.shifts import expect_turn, follow_calendars
+from floorsweep.core.kernel.state import Floor
+from floorsweep.core.kernel.stoppages import arm
+from floorsweep.core.kernel.tallies import clear_tallies, shift
+
+
+@compiled
+def _add_up_work(floor: Floor) -> None:
+    """Each product's planned work. Parts come before their assemblies in the table."""
+    for index in range(len(floor.products)):
+        product = floor.products[index]
+        product.route_work = product.parts_work = 0
+        step = product.first_step
+        while step != NONE:
+            product.route_work += floor.dists[floor.steps[step].time].mean
+            step = floor.steps[step].following
+        for row in range(product.first_part, product.first_part + product.parts):
+            part = floor.products[floor.parts[row].product]
+            product.parts_work += floor.parts[row].count * (part.route_work + part.parts_work)
+
+
+@compiled
+def _reset_stations(floor: Floor) -> None:
+    for index in range(len(floor.stations)):
+        station = floor.stations[index]
+        clear(station.idle)
+        station.places = station.waiting = station.work = station.qualified = 0
+        station.offer = station.last_start = NONE
+        station.ready = station.pending = station.stuck = False
+        shift(floor, station.gauges + Share.OFF.value, station.machines)
+    for index in range(len(floor.machines)):
+        machine = floor.machines[index]
+        machine.state = Share.OFF.value
+        machine.job = machine.product = NONE
+        machine.jobs = machine.down = machine.deferred = machine.age = 0
+        machine.idle, machine.wear_limit = False, NEVER
+    for index in range(len(floor.activities)):
+        activity = floor.activities[index]
+        clear(activity.team)
+        activity.phase, activity.due, activity.crew = Phase.NONE.value, NEVER, NONE
+        activity.present, activity.calling = 0, False
+    for index in range(len(floor.gates)):
+        clear(floor.gates[index].blocked)
+        empty(floor.gates[index].backlog)
+    for index in range(len(floor.shelves)):
+        empty(floor.shelves[index].jobs)
+        floor.shelves[index].ripe = 0
+    for index in range(len(floor.pools)):
+        floor.pools[index].free, floor.pools[index].returning = floor.pools[index].count, 0
+    for index in range(len(floor.modes)):
+        mode = floor.modes[index]
+        mode.count, mode.due, mode.left, mode.deferred = 0, NEVER, NEVER, False
+
+
+@compiled
+def _reset_crews(floor: Floor) -> None:
+    for index in range(len(floor.crews)):
+        crew = floor.crews[index]
+        clear(crew.free)
+        clear(crew.ready)
+        clear(crew.calls)
+        crew.pending = False
+        shift(floor, crew.gauges + Duty.AWAY.value, crew.workers)
+    for index in range(len(floor.workers)):
+        worker = floor.workers[index]
+        worker.state, worker.on_shift, worker.due = Duty.AWAY.value, False, NEVER
+        worker.activity = worker.station = NONE
+    for index in range(len(floor.calendars)):
+        floor.calendars[index].turns, floor.calendars[index].on = 0, floor.calendars[index].starts_on
+        expect_turn(floor, index)
+
+
+@compiled
+def _reset_window(floor: Floor) -> None:
+    floor.opens = NEVER if floor.by_orders and floor.warmup > 0 else floor.warmup
+    floor.closes = NEVER if floor.by_orders or floor.length == NEVER else floor.warmup + floor.length
+    floor.stops = NEVER
+    if 0 < floor.opens < NEVER:
+        schedule(floor, floor.opens, Event.WINDOW.value, OPENS)
+    schedule(floor, min(floor.closes, HORIZON), Event.WINDOW.value, CLOSES)
+
+
+@compiled
+def reset(floor: Floor) -> None:
+    if floor.row == 0:
+        _add_up_work(floor)
+    floor.stream = mix(mix(floor.seed, 0), floor.replication)
+    floor.now = floor.events = floor.next_booking = floor.next_number = floor.next_serial = floor.arrived = 0
+    floor.used_jobs = floor.used_orders = floor.outside = floor.cards = floor.owed = floor.makespan = floor.spins = 0
+    floor.spare_job = floor.spare_order = floor.pending_station = floor.pending_crew = NONE
+    floor.exhausted = floor.admitting = floor.winding_up = floor.auditing = False
+    clear(floor.backlogs)
+    clear_tallies(floor)
+    shift(floor, Total.TIME.value, 1)
+    _reset_stations(floor)
+    _reset_crews(floor)
+    _reset_window(floor)
+    follow_calendars(floor)
+    for index in range(len(floor.modes)):
+        arm(floor, index)
+    expect_order(floor)
+    floor.begun = True

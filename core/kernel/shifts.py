@@ -1,0 +1,76 @@
+"""Calendars turning on and off, and what that does to workers and stations."""
+
+from floorsweep.core.jit import compiled
+from floorsweep.core.kernel.activities import dismiss, refresh, restate, set_duty, speed_at
+from floorsweep.core.kernel.agenda import schedule, wake_crew, wake_station
+from floorsweep.core.kernel.chains import append, remove
+from floorsweep.core.kernel.codes import NONE, WEEK, Duty, Event, Phase
+from floorsweep.core.kernel.state import Floor
+from floorsweep.core.kernel.tallies import shift
+
+
+@compiled
+def expect_turn(floor: Floor, index: int) -> None:
+    calendar = floor.calendars[index]
+    if calendar.times > 0:
+        week, turn = divmod(calendar.turns, calendar.times)
+        schedule(floor, week * WEEK + floor.indices[calendar.first_time + turn].value, Event.SHIFT.value, index)
+
+
+@compiled
+def _clock(floor: Floor, index: int, on: bool) -> None:
+    worker = floor.workers[index]
+    crew = floor.crews[worker.crew]
+    worker.on_shift = on
+    if worker.activity != NONE:
+        shift(floor, crew.gauges + Duty.OVERTIME.value, -1 if on else 1)
+        if not on and not crew.finishes:
+            dismiss(floor, index)
+    elif on:
+        append(crew.free, floor.workers, index)
+        set_duty(floor, worker, Duty.IDLE.value)
+    else:
+        remove(crew.free, floor.workers, index)
+        set_duty(floor, worker, Duty.AWAY.value)
+
+
+@compiled
+def _review_station(floor: Floor, index: int) -> None:
+    station = floor.stations[index]
+    station.closed = station.calendar != NONE and not floor.calendars[station.calendar].on
+    station.resting = station.closed
+    if station.crew != NONE:
+        crew = floor.crews[station.crew]
+        station.qualified = 0
+        for row in range(crew.first_worker, crew.first_worker + crew.workers):
+            station.qualified += floor.workers[row].on_shift and speed_at(floor, floor.workers[row], index) > 0
+        station.resting |= station.qualified == 0
+    wake_station(floor, index)
+
+
+@compiled
+def follow_calendars(floor: Floor) -> None:
+    """Bring every worker, station and activity into line with the calendars."""
+    for index in range(len(floor.workers)):
+        worker = floor.workers[index]
+        on = worker.calendar == NONE or floor.calendars[worker.calendar].on
+        if on != worker.on_shift:
+            _clock(floor, index, on)
+    for index in range(len(floor.stations) - 1, -1, -1):
+        _review_station(floor, index)
+    for index in range(len(floor.activities)):
+        if floor.activities[index].phase != Phase.NONE:
+            refresh(floor, index)
+        elif index < len(floor.machines):
+            restate(floor, index)
+    for index in range(len(floor.crews) - 1, -1, -1):
+        wake_crew(floor, index)
+
+
+@compiled
+def on_turn(floor: Floor, index: int) -> None:
+    calendar = floor.calendars[index]
+    calendar.on = not calendar.on
+    calendar.turns += 1
+    expect_turn(floor, index)
+    follow_calendars(floor)

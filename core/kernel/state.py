@@ -1,0 +1,448 @@
+"""The whole state of a simulation. Fields that name another row hold its index, or NONE.
+
+In each row, the fields above the blank line describe the plant; those below change as it runs. Times are microseconds.
+"""
+
+from floorsweep.core.memory import Row, Table, opener
+
+
+class Link(Row):
+    """A row that can stand in one `Chain` at a time."""
+
+    previous: int
+    next: int
+
+
+class Chain(Row):
+    first: int
+    last: int
+    size: int
+
+
+class Queue(Row):
+    """Jobs that leave lowest key first: those that came in key order in a line, the others in a skew heap."""
+
+    line: Chain
+    heap: int
+    size: int
+
+
+class Whole(Row):
+    value: int
+
+
+class Real(Row):
+    value: float
+
+
+class Gauge(Row):
+    """A level whose integral over time is `area + level * now`. A counter is a gauge whose level stays 0."""
+
+    level: int
+    area: float
+
+
+class Entry(Row):
+    time: int
+    code: int  # the kind of event, then the entity
+
+
+class Dist(Row):
+    family: int
+    mean: int
+    a: float
+    b: float
+    c: float
+
+
+class Term(Row):
+    feature: int
+    weight: float
+
+
+class Policy(Row):
+    """The task with the lowest sum of terms wins."""
+
+    first_term: int
+    terms: int
+    keyed: bool  # the order of two jobs in a buffer never changes, so buffers are kept sorted
+    outside: bool  # an agent decides
+    k: float  # the look-ahead of ATC and COVERT
+    b: float  # their estimate of waiting per unit of work
+
+
+class Step(Row):
+    """One station of a route. The alternatives for a step are consecutive rows."""
+
+    station: int
+    choices: int
+    gate: int
+    shelf: int
+    time: int
+    salt: int
+    following: int
+    rework_to: int
+    scrap: float
+    rework: float
+
+
+class Product(Row):
+    first_step: int
+    steps: int
+    shuffled: bool
+    first_part: int
+    parts: int
+    group: int
+    salt: int
+    threshold: float  # cumulative share
+
+    route_work: int  # planned
+    parts_work: int
+
+
+class Part(Row):
+    product: int
+    count: int
+
+
+class Booking(Row):
+    """A row of the order book, or one job of the opening WIP."""
+
+    arrival: int
+    number: int
+    product: int
+    quantity: int
+    priority: int
+    due: int
+    step: int  # opening WIP only: where it stands
+    pallet: int  # and the pallet it is on
+
+
+class Order(Row):
+    next: int  # in the list of spare rows
+    number: int
+    product: int
+    priority: int
+    quantity: int
+    arrival: int  # NEVER while endless supply only offers it
+    allowance: int  # from arrival to the due date
+    entered: int
+    launched: int
+    left: int
+    counted: bool
+
+
+class Job(Link):
+    order: int  # NONE in a spare row
+    product: int
+    seed: int
+    rank: int  # rank, key, number and serial order a queue
+    key: float
+    number: int
+    serial: int
+    step: int
+    following: int
+    visited: int  # a bit per step of a shuffled route
+    time: int  # of this step, as policies see it
+    work_after: int  # likewise
+    steps_after: int
+    since: int
+    due: int  # of its transit or its longest wait for a batch
+    ripe: bool
+    holder: int  # the machine it is on
+    mate: int  # the next job of its batch
+    pallet: int
+    parent: int  # the assembly it goes into
+    missing: int  # its own parts still under way
+    admitted: bool  # past `wip_limit`
+    entered: bool
+
+
+class Gate(Link):
+    """The way into a station (by the same index), or into any of a step's alternatives. The last holds assemblies.
+
+    Linked into `Floor.backlogs` while its backlog holds a job.
+    """
+
+    blocked: Chain
+    backlog: Queue
+
+
+class Shelf(Row):
+    """The jobs in a station's buffer that can start under the same conditions."""
+
+    hands: int  # 0 at a station without a crew
+
+    jobs: Queue
+    ripe: int
+
+
+class Station(Link):
+    """Linked into its crew's `ready` chain while it has a job and a free machine."""
+
+    first_machine: int
+    machines: int
+    buffer: int
+    transit: int
+    first_shelf: int
+    shelves: int
+    first_side_gate: int  # in `indices`: the gates of the steps for which it is one alternative
+    side_gates: int
+    policy: int
+    crew: int
+    setup_crew: int
+    setups: int  # in `indices`: a matrix of distributions, by the setup classes of two products
+    setup_classes: int  # in `indices`: each product's class
+    setup_width: int
+    load: int
+    unload: int
+    batch_size: int
+    batch_min: int
+    batch_wait: int
+    takes_pallet: int
+    frees_pallet: int
+    calendar: int
+    finishes: bool  # the job in hand when its own shift ends
+    gauges: int
+    x: float
+    y: float
+
+    idle: Chain
+    places: int  # taken, by jobs on the conveyor too
+    waiting: int  # jobs on its shelves
+    work: int  # their time
+    offer: int  # the job that endless supply offers
+    qualified: int  # workers on duty
+    closed: bool
+    resting: bool  # closed, or its whole crew is away
+    ready: bool
+    pending: bool
+    next_pending: int
+    last_start: int
+    stuck: bool
+
+
+class Machine(Link):
+    station: int
+    first_mode: int
+    modes: int
+
+    state: int
+    job: int
+    jobs: int
+    product: int  # that it is set up for
+    down: int  # how many causes
+    idle: bool
+    deferred: int  # maintenance that waits for the job in hand
+    work: int  # the drawn processing time
+    age: int  # processing time so far
+    wear_limit: int  # the age of its next stop
+
+
+class Mode(Row):
+    """One way in which one machine goes down."""
+
+    machine: int
+    cause: int
+    on_busy_clock: bool
+    between: int
+    repair: int
+    crew: int
+    fate: int
+    first_time: int  # outages: where in `indices` their starts and ends are. Maintenance: its first date
+    times: int
+    salt: int
+
+    count: int
+    due: int
+    left: int  # busy clock: the machine's age at the next stop. Calendar clock: the time to go
+    deferred: bool
+
+
+class Activity(Link):
+    """Timed work that may need workers: one row per machine, then one per mode for its repair.
+
+    Linked into a crew's `calls` while it is short of hands.
+    """
+
+    machine: int
+
+    phase: int
+    left: int  # at speed 1
+    planned: int
+    speed: float
+    started: int
+    due: int
+    crew: int
+    hands: int
+    team: Chain
+    present: int
+    calling: bool
+    since: int
+
+
+class Crew(Row):
+    first_worker: int
+    workers: int
+    policy: int
+    alike: bool  # all its workers have the same skills
+    repairs: bool
+    finishes: bool  # the work in hand when a shift ends
+    pace: float  # time per metre
+    gauges: int
+
+    free: Chain
+    ready: Chain
+    calls: Chain
+    asking: int  # the free worker who decides next
+    pending: bool
+    next_pending: int
+
+
+class Worker(Link):
+    """Linked into its crew's `free` chain, or into an activity's `team`."""
+
+    crew: int
+    calendar: int
+    speeds: int  # in `reals`: a speed per station, 0 where the skill is lacking
+
+    state: int
+    on_shift: bool
+    activity: int
+    station: int  # where the worker stands, or is going
+    due: int
+
+
+class Calendar(Row):
+    first_time: int  # in `indices`: when it turns on and off within a week
+    times: int
+    starts_on: bool
+
+    turns: int
+    on: bool
+
+
+class Pool(Row):
+    """Pallets."""
+
+    count: int
+    station: int
+    return_time: int
+    gauge: int
+
+    free: int
+    returning: int
+    stuck: bool
+
+
+class Group(Row):
+    """Order figures of the whole plant (row 0) or of one product."""
+
+    parts: float
+    orders: float
+    delivery: float
+    flow: float
+    tardiness: float
+    on_time: float
+    unfinished: float
+    lowest_bin: int
+    highest_bin: int
+
+
+class Bin(Row):
+    count: int
+    low: int
+    high: int
+
+
+class Task(Row):
+    """Something to choose: a job to start, or an activity that calls."""
+
+    job: int
+    activity: int
+    station: int
+
+
+class Floor(Row):
+    seed: int
+    endless: bool
+    on_offer: bool  # endless supply waits outside until a machine starts it
+    interarrival: int
+    quantity: int
+    due_after: int
+    due_factor: float
+    wip_limit: int
+    times_known: bool
+    failure_event: int
+    warmup: int
+    length: int  # NEVER: until the order book is done
+    by_orders: bool  # warm-up and length count orders, not time
+    drain: int  # NONE: the default
+    margin: int  # the most rows that one action takes from a pool
+
+    replication: int
+    last_replication: int
+    row: int  # of `results`
+    begun: bool
+    stream: int  # the seed and the replication, mixed
+    status: int
+    now: int
+    opens: int
+    closes: int
+    stops: int
+    events: int
+    next_booking: int
+    next_number: int
+    next_serial: int
+    arrived: int
+    exhausted: bool  # no more orders will come
+    spare_job: int
+    spare_order: int
+    used_jobs: int
+    used_orders: int
+    outside: int  # jobs not yet on the floor
+    cards: int  # jobs counted against `wip_limit`
+    owed: int  # orders that the run must still see finished
+    makespan: int
+    spins: int
+    instants: int
+    backlogs: Chain
+    admitting: bool
+    pending_station: int
+    pending_crew: int
+    winding_up: bool  # the end of each instant needs a closer look
+    auditing: bool  # look for a deadlock there
+    decider: int  # a worker, or NONE for a station
+    task_count: int
+    task_rank: int
+
+    heap: Table[Entry]
+    gauges: Table[Gauge]
+    stations: Table[Station]
+    machines: Table[Machine]
+    activities: Table[Activity]
+    gates: Table[Gate]
+    shelves: Table[Shelf]
+    modes: Table[Mode]
+    crews: Table[Crew]
+    workers: Table[Worker]
+    calendars: Table[Calendar]
+    pools: Table[Pool]
+    policies: Table[Policy]
+    terms: Table[Term]
+    products: Table[Product]
+    parts: Table[Part]
+    steps: Table[Step]
+    dists: Table[Dist]
+    indices: Table[Whole]
+    reals: Table[Real]
+    book: Table[Booking]
+    groups: Table[Group]
+    bins: Table[Bin]
+    orders: Table[Order]
+    jobs: Table[Job]
+    tasks: Table[Task]
+    results: Table[Real]
+
+
+floor_at = opener(Floor)

@@ -1,0 +1,118 @@
+"""Driving the kernel from Python: running replications, growing its pools, and naming what went wrong."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from floorsweep.core.errors import SimulationError
+from floorsweep.core.factory import Factory
+from floorsweep.core.kernel.codes import MINUTE, NEVER, NONE, Status
+from floorsweep.core.kernel.loop import advance
+from floorsweep.core.kernel.tallies import GROUP_CELLS
+from floorsweep.core.layout import lay_out, pool_sizes
+from floorsweep.core.memory import Block
+
+Floats = NDArray[np.float64]
+
+MOST_JOBS = 8_000_000  # under way at one time
+_HANDLED_BY_CALLER = frozenset({Status.DONE, Status.REACHED, Status.DECIDE})
+
+
+def compile_kernel(on_compile: Callable[[], object] = lambda: None) -> None:
+    """Load the kernel's machine code, or make it if this machine has none yet."""
+    from numba.core import event
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            on_compile()
+
+        def on_end(self, _: object) -> None: ...
+
+    with event.install_listener("numba:compile", Listener()):
+        advance.compile("int64, int64, int64")  # type: ignore[attr-defined]
+
+
+class Simulation:
+    """One plant on the kernel. All its state is in `block`, so a copy of that is a snapshot."""
+
+    def __init__(self, factory: Factory, block: Block | None = None) -> None:
+        self.factory, self.block = factory, block or lay_out(factory)
+        self._width = 1 + len(self.block["gauges"]) + GROUP_CELLS * len(self.block["groups"])
+
+    def begin(self, first: int, count: int = 1) -> None:
+        """Get ready to run `count` replications, one after the other, from number `first` on."""
+        if len(self.block["results"]) < count * self._width:
+            self.block = self.block.resized({"results": count * self._width})
+        floor = self.block.root
+        floor["replication"], floor["last_replication"] = first, first + count - 1
+        floor["row"] = floor["begun"] = floor["status"] = 0
+
+    def advance(self, until: int = NEVER, choice: int = NONE) -> int:
+        """Run until the clock is at `until`, an agent must decide, or all is done; the `Status` says which."""
+        status = advance(self.block.address, until, choice)
+        while status not in _HANDLED_BY_CALLER:
+            self.attend(status)
+            status = advance(self.block.address, until, NONE)
+        return status
+
+    def attend(self, status: int) -> None:
+        """Deal with a pause that is the kernel's own affair."""
+        if status == Status.GROW:
+            self._grow()
+        elif status == Status.DEADLOCK:
+            raise self._failure(self._deadlock())
+        elif status == Status.ENDLESS_INSTANT:
+            raise self._failure(self._endless_instant())
+
+    def results(self) -> Floats:
+        """The kernel's row of results for each replication ended since `begin`."""
+        values: Floats = self.block["results"]["value"][: self.block.root["row"] * self._width]
+        return values.reshape(-1, self._width).copy()
+
+    def replicate(self, first: int, count: int) -> Floats:
+        self.begin(first, count)
+        self.advance()
+        return self.results()
+
+    def _grow(self) -> None:
+        block, floor = self.block, self.block.root
+        jobs, events = len(block["jobs"]), len(block["heap"])
+        if floor["used_jobs"] > MOST_JOBS:
+            raise self._failure(
+                f"Over {MOST_JOBS:,} jobs are waiting at once: the plant is overloaded. "
+                "Shorten the run, lower the demand, or limit the buffers."
+            )
+        if max(floor["used_jobs"], floor["used_orders"]) + floor["margin"] > jobs:
+            jobs = min(2 * jobs, MOST_JOBS + 2 * floor["margin"])
+        if floor["events"] + floor["margin"] > events:
+            events *= 2
+        self.block = block.resized(pool_sizes(jobs, events, len(block["activities"])))
+        self.block.root["auditing"] = self.block.root["winding_up"] = True  # a growing backlog may mean a deadlock
+
+    def _failure(self, problem: str) -> SimulationError:
+        return SimulationError(f"Replication {self.block.root['replication']} stopped. {problem}")
+
+    def _stations(self, chosen: NDArray[np.bool_]) -> str:
+        names = [f"'{name}'" for name, yes in zip(self.factory.plant.stations, chosen, strict=True) if yes]
+        return ", ".join(names[:20]) + (f" and {len(names) - 20} more" if len(names) > 20 else "")
+
+    def _deadlock(self) -> str:
+        stations = self.block["stations"]
+        stuck = stations["stuck"] > 0
+        since = max(stations["last_start"][stuck].max(initial=0), 0) / MINUTE
+        remedies = ["add buffer places", "set a `wip_limit` low enough that these stations cannot all fill"]
+        remedies += ["give batches a longest `wait`"] * bool((stations["batch_min"][stuck] > 1).any())
+        remedies += ["add pallets"] * bool(self.factory.plant.pallets)
+        return (
+            f"Deadlock: the jobs at {self._stations(stuck)} wait for each other, and none has started there since "
+            f"minute {since:,.6g}. To avoid it, {', or '.join(remedies)}."
+        )
+
+    def _endless_instant(self) -> str:
+        now = self.block.root["now"]
+        return (
+            f"Minute {now / MINUTE:,.6g} never ends: endless supply passes "
+            f"{self._stations(self.block['stations']['last_start'] == now)} in no time. "
+            "Give a station a time above 0 and limit the buffers before it, or give `demand.interarrival`."
+        )

@@ -1,0 +1,100 @@
+"""What all parts of a study file share: strict keys, common field types, and errors in plain words."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from floorsweep.core.errors import InputError, shown, unknown
+from floorsweep.core.times import minutes
+
+S = TypeVar("S", bound=BaseModel)
+
+
+class Spec(BaseModel):
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return {} if data is None else data
+        keys = cls.keys()
+        for key, value in data.items():
+            if key not in keys:
+                comma = value is None and str(key)[:1].isdigit()
+                hint = " If it follows a decimal comma, write a point instead." if comma else ""
+                raise InputError(unknown("key", key, keys) + hint, key)
+        return data
+
+    @classmethod
+    def keys(cls) -> list[str]:
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
+
+def written_as(forms: Any, read: Callable[..., Any]) -> BeforeValidator:
+    """A field that `read` brings into its type from any of `forms`, which the JSON Schema then lists."""
+    return BeforeValidator(read, json_schema_input_type=forms)
+
+
+def listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [] if value is None else [value]
+
+
+def _no_truth_value(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise InputError(f"{str(value).lower()} is not a number. Write one.")
+    return value
+
+
+def _fraction(value: Any) -> Any:
+    if isinstance(value, str) and value.strip().endswith("%"):
+        return float(value.strip()[:-1]) / 100
+    return _no_truth_value(value)
+
+
+Minutes = Annotated[float, written_as(float | str, minutes)]
+Whole = Annotated[int, BeforeValidator(_no_truth_value)]
+Number = Annotated[float, written_as(float | str, _fraction)]
+Count = Annotated[Whole, Field(ge=0, le=1_000_000_000)]
+Positive = Annotated[Whole, Field(ge=1, le=1_000_000_000)]
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+Names = Annotated[list[Name], written_as(Name | list[Name], listed)]
+
+_REMEDIES = {
+    "greater_than_equal": "is too small. Give {ge} or more.",
+    "greater_than": "is too small. Give more than {gt}.",
+    "less_than_equal": "is too large. Give at most {le:,}.",
+    "less_than": "is too large. Give less than {lt:,}.",
+    "literal_error": "is not a choice here. Use {expected}.",
+    "too_short": "has too few entries. Give at least {min_length}.",
+    "too_long": "has too many entries. Give at most {max_length:,}.",
+    **dict.fromkeys(["int_parsing", "int_from_float", "int_type"], "is not a whole number. Write one, such as 3."),
+    **dict.fromkeys(["float_parsing", "float_type", "finite_number"], "is not a number. Write one, such as 0.5."),
+    **dict.fromkeys(["model_type", "dict_type"], "is not a mapping. Write keys and values, as in {{key: value}}."),
+    "list_type": "is not a list. Write it as [a, b].",
+    "string_type": "is not a name. Write it as text, in quotes if need be.",
+}
+
+
+def validated(model: type[S], data: Any, context: Any = None) -> S:
+    """Validate, and raise the first problem as an `InputError`."""
+    try:
+        return model.model_validate(data, context=context)
+    except ValidationError as failure:
+        error = failure.errors(include_url=False)[0]
+    facts, place = error.get("ctx", {}), [step for step in error["loc"] if step != "[key]"]
+    if isinstance(cause := facts.get("error"), InputError):
+        raise InputError(cause.problem, *place, *cause.place)
+    if error["type"] == "missing":
+        raise InputError(f"the key '{place[-1]}' is missing. Add it.", *place[:-1])
+    remedy = _REMEDIES.get(error["type"])
+    words = remedy.format(**facts) if remedy else f"is not allowed. {error['msg'].removeprefix('Value error, ')}."
+    raise InputError(f"{'an empty value' if error['input'] is None else shown(error['input'])} {words}", *place)

@@ -1,0 +1,100 @@
+"""Times as people write them. Descriptions hold minutes; the kernel's clock counts microseconds."""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime
+
+from floorsweep.core.errors import InputError, shown, unknown
+
+MICROSECONDS = 60_000_000  # in a minute
+DAY = 24 * 60
+WEEK = 7 * DAY
+LONGEST = 100 * 365 * DAY
+WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+UNITS = {
+    name: minutes
+    for names, minutes in {
+        "ms": 1 / 60_000,
+        "s sec secs second seconds 秒": 1 / 60,
+        "m min mins minute minutes 分 分钟": 1.0,
+        "h hr hrs hour hours 小时": 60.0,
+        "d day days 天": DAY,
+        "w wk week weeks 周": WEEK,
+    }.items()
+    for name in names.split()
+}
+
+_AMOUNT = r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*"
+_PIECE = re.compile(_AMOUNT + r"([^\W\d]+)\s*")
+
+
+def minutes(value: object) -> float:
+    """Read `9`, `90 s`, `1 h 30 min` or `1:30:00`."""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        total = value
+    elif not isinstance(value, str):
+        raise InputError(f"{shown(value)} is not a time. Write minutes, or add a unit, as in '90 s' or '8 h'.")
+    elif re.fullmatch(_AMOUNT, text := value.casefold()[:100]):
+        total = float(text)
+    elif clock := re.fullmatch(r"\s*(\d+):([0-5]\d):([0-5]\d(?:\.\d*)?)\s*", text):
+        total = 60 * int(clock[1]) + int(clock[2]) + float(clock[3]) / 60
+    elif text.strip() and not _PIECE.sub("", text):
+        total = sum(float(amount) * unit_length(unit) for amount, unit in _PIECE.findall(text))
+    else:
+        raise InputError(f"{shown(value)} is not a time. Write minutes, as in 1.5, or add a unit: '90 s', '8 h'.")
+    if not 0 <= total <= LONGEST:
+        raise InputError(f"the time {shown(value)} is impossible. Give one from 0 to 100 years.")
+    return float(total)
+
+
+def unit_length(unit: str) -> float:
+    if unit.casefold() not in UNITS:
+        raise InputError(unknown("unit of time", unit, ["s", "min", "h", "d", "w"]))
+    return UNITS[unit.casefold()]
+
+
+def ticks(time: float) -> int:
+    return round(time * MICROSECONDS)
+
+
+def spelled(time: float) -> str:
+    """A number of minutes in the unit that reads best."""
+    unit, size = ("d", DAY) if time >= 3 * DAY else ("h", 60) if time >= 600 else ("min", 1)
+    return f"{time / size:,.6g} {unit}" if (time / size).is_integer() else f"{time / size:,.1f} {unit}"
+
+
+def time_of_day(value: object) -> float:
+    clock = re.fullmatch(r"(\d{1,2}):([0-5]\d)(?::00)?", str(value).strip())
+    if not clock or 60 * int(clock[1]) + int(clock[2]) > DAY:
+        raise InputError(f"{shown(value)} is not a time of day. Write it like 06:00 or 22:30.")
+    return 60.0 * int(clock[1]) + int(clock[2])
+
+
+def weekdays(value: object) -> tuple[int, ...]:
+    """Read `mon-fri`, `mon, wed` or a list of such; Monday is 0."""
+
+    def number(name: str) -> int:
+        if name.strip().casefold()[:3] not in WEEKDAYS:
+            raise InputError(unknown("day", name.strip(), WEEKDAYS))
+        return WEEKDAYS.index(name.strip().casefold()[:3])
+
+    days: set[int] = set()
+    for span in ",".join(map(str, value if isinstance(value, list) else [value])).split(","):
+        first, last = number(span.split("-")[0]), number(span.split("-")[-1])
+        days.update((first + offset) % 7 for offset in range((last - first) % 7 + 1))
+    return tuple(sorted(days))
+
+
+def into_week(date: datetime) -> float:
+    return date.weekday() * DAY + date.hour * 60 + date.minute + date.second / 60
+
+
+def merged(spans: Iterable[tuple[int, int]]) -> list[int]:
+    """The starts and ends, in turn, of the union of some spans."""
+    edges: list[int] = []
+    for start, end in sorted(span for span in spans if span[0] < span[1]):
+        if edges and start <= edges[-1]:
+            edges[-1] = max(edges[-1], end)
+        else:
+            edges += [start, end]
+    return edges

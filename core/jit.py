@@ -1,28 +1,88 @@
-"""Compiler options, chosen in one place."""
+"""How the kernel is compiled: its many small functions are translated one by one, then optimized once, as a whole.
+
+Left to itself, Numba optimizes each function again together with all that it calls, which takes minutes here.
+There is no fast-math, so results do not depend on the processor's instructions.
+"""
 
 import hashlib
 import inspect
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from numba import config, njit
-from numba.extending import register_jitable
+from llvmlite.binding import Linkage
+from numba import config, njit, types
+from numba.core import compiler, targetconfig
+from numba.core.codegen import JITCodeLibrary
+from numba.core.imputils import lower_builtin
+from numba.core.registry import cpu_target
+from numba.core.typing.templates import AbstractTemplate, infer_global
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# No reference counts, no checks for division by zero, and no fast-math: results must not depend on the processor.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+class _Fragment(JITCodeLibrary):  # type: ignore[misc]
+    """One function's code, neither optimized nor runnable until an entry links it."""
+
+    def add_llvm_module(self, module: Any) -> None:
+        self._final_module.link_in(module)
+
+    def finalize(self) -> None:
+        self._finalized = True
+
+    def _get_module_for_linking(self) -> Any:
+        module, needed = self._final_module.clone(), list(dict.fromkeys(self._linking_libraries))
+        own = {function.name for function in module.functions if not function.is_declaration}
+        for library in needed:
+            if isinstance(library, _Fragment):
+                needed += [other for other in dict.fromkeys(library._linking_libraries) if other not in needed]
+        for library in sorted(needed, key=lambda library: not isinstance(library, _Fragment)):
+            code = library._final_module if isinstance(library, _Fragment) else library._get_module_for_linking()
+            module.link_in(code, preserve=True)
+        for function in module.functions:
+            if not function.is_declaration:
+                function.linkage = Linkage.linkonce_odr if function.name in own else Linkage.internal
+        return module
+
+
+def _register(function: F, *attributes: str) -> F:
+    @cache
+    def translate(arguments: tuple[Any, ...]) -> Any:
+        flags = compiler.Flags()
+        flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.no_rewrites = True
+        flags.error_model = "numpy"
+        target = cpu_target.target_context
+        library = _Fragment(target.codegen(), function.__name__)
+        with targetconfig.ConfigStack().enter(flags):
+            return compiler.compile_extra(target.typing_context, target, function, arguments, None, flags, {}, library)
+
+    class Template(AbstractTemplate):  # type: ignore[misc]
+        key = function
+
+        def generic(self, arguments: tuple[Any, ...], _: Any) -> Any:
+            return translate(tuple(map(types.unliteral, arguments))).signature
+
+    def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        code = translate(signature.args)
+        context.add_linking_libs([code.library])
+        for attribute in attributes:
+            code.library._final_module.get_function(code.fndesc.mangled_name).add_function_attribute(attribute)
+        return context.call_internal(builder, code.fndesc, signature, arguments)
+
+    infer_global(function, types.Function(Template))
+    lower_builtin(function, types.VarArg(types.Any))(call)
+    return function
 
 
 def compiled(function: F) -> F:
-    """Make a function callable from compiled code."""
-    return register_jitable(**_OPTIONS)(function)  # type: ignore[no-any-return]
+    """Make a function callable from compiled code. It may not allocate."""
+    return _register(function, "noinline", "cold")
 
 
 def inlined(function: F) -> F:
     """As `compiled`, for the small functions that every event passes through."""
-    return register_jitable(forceinline=True, **_OPTIONS)(function)  # type: ignore[no-any-return]
+    return _register(function, "alwaysinline")
 
 
 def entry(function: F) -> F:
@@ -35,4 +95,4 @@ def entry(function: F) -> F:
     sources = [*sorted(here.glob("kernel/*.py")), here / "memory.py", here / "jit.py", Path(inspect.getfile(function))]
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources) + bytes([bool(config.BOUNDSCHECK)]))
     function.__qualname__ += f"_{digest.hexdigest()[:16]}"
-    return njit(cache=True, nogil=True, error_model="numpy")(function)  # type: ignore[no-any-return]
+    return njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)  # type: ignore[no-any-return]

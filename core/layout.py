@@ -211,6 +211,8 @@ class _Layout:
     def add_station(self, name: str, station: Station) -> None:
         index, batch, pools = self.stations[name], station.batch, list(self.plant.pallets.values())
         side_gates = [gate for members, gate in self.side_gates if name in members]
+        takes = _numbered(pool.start for pool in pools)[name]
+        policy = self.plant.crews[station.crew].policy if station.crew else station.dispatch
         x, y = station.position or (0, 0)
         self.add(
             "stations",
@@ -223,6 +225,9 @@ class _Layout:
             first_side_gate=self.extend("indices", side_gates),
             side_gates=len(side_gates),
             policy=len(self.plant.stations) + self.crews[station.crew] if station.crew else index,
+            in_order=policy.is_keyed and len(self.shelves[name]) == 1 and not (station.crew or batch or takes != NONE),
+            sort_by=next(((FEATURES.index(feature), weight) for feature, weight in policy.terms.items()), (0, 0)),
+            keyed=policy.is_keyed,
             crew=self.crews[station.crew],
             setup_crew=self.crews[station.setters],
             **self.setups(station),
@@ -231,7 +236,7 @@ class _Layout:
             batch_size=batch.size if batch else 1,
             batch_min=batch.fewest if batch else 1,
             batch_wait=_ticks_or(batch.wait if batch and batch.fewest > 1 else None, NEVER),
-            takes_pallet=_numbered(pool.start for pool in pools)[name],
+            takes_pallet=takes,
             frees_pallet=_numbered(pool.end for pool in pools)[name],
             calendar=self.calendar(station.shifts),
             finishes=station.at_shift_end == "finish",
@@ -330,11 +335,12 @@ class _Layout:
         block = Block.zeros(Floor, sizes | pool_sizes(2 * margin, 2 * margin, activities))
         for table, fields in self.fields.items():
             for name, column in zip(fields, zip(*self.rows[table], strict=True), strict=False):
-                block[table][name] = column
+                block[table][name] = list(column)
         for name, value in {**settings, "margin": margin}.items():
             block.root[name] = value
         block["book"][:] = bookings
         block["activities"]["machine"] = [*range(self.next("machines")), *block["modes"]["machine"]]
+        block["machines"]["gauges"] = block["stations"]["gauges"][block["machines"]["station"]]
         block["steps"]["shelf"] += block["stations"]["first_shelf"][block["steps"]["station"]]
         return block
 

@@ -2,13 +2,14 @@
 
 A `Row` subclass is a C-like struct of 8-byte cells. The root row also has `Table` fields, whose rows follow it in
 the same block. Compiled code holds a row as one pointer, so calls cost nothing and no references are counted.
-Python reads the same memory through NumPy. A block holds offsets, never addresses: copying it copies the whole state.
+Python reads the same memory through NumPy. Rows refer to each other by index, so copying a block copies the state.
 """
 
 from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -17,7 +18,7 @@ from numba import config, types
 from numba.core import cgutils
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
 CELL = 8
@@ -25,7 +26,7 @@ R = TypeVar("R", bound="Row")
 Rows = NDArray[np.void]
 
 _SCALARS = {int: (np.int64, types.int64), bool: (np.int64, types.boolean), float: (np.float64, types.float64)}
-_EXTENT = np.dtype([("start", np.int64), ("size", np.int64)])
+_EXTENT = np.dtype([("address", np.int64), ("size", np.int64), ("start", np.int64)])
 _WORD = ir.IntType(64)
 _CLASSES: dict[str, type[Row]] = {}
 
@@ -55,8 +56,15 @@ def _dtype(kind: Any) -> Any:
     return _SCALARS[kind][0] if kind in _SCALARS else kind.dtype
 
 
+@cache
 def table_kinds(root: type[Row]) -> dict[str, type[Row]]:
     return {name: get_args(kind)[0] for name, kind in root.kinds.items() if get_origin(kind) is Table}
+
+
+@cache
+def _address_cells(root: type[Row]) -> NDArray[np.int64]:
+    assert root.dtype.fields
+    return np.array([root.dtype.fields[name][1] // CELL for name in table_kinds(root)])
 
 
 class Block:
@@ -67,13 +75,15 @@ class Block:
         self.address: int = memory.ctypes.data
         self.root: Any = np.frombuffer(memory, kind.dtype, count=1)[0]
         self._tables: dict[str, Rows] = {}
+        cells = _address_cells(kind)
+        memory[cells] = memory[cells + 2] + self.address
 
     @classmethod
     def zeros(cls, kind: type[Row], sizes: Mapping[str, int]) -> Block:
         root: Any = np.zeros(1, kind.dtype)
         end = kind.dtype.itemsize
         for name, row in table_kinds(kind).items():
-            root[name] = (end // CELL, sizes[name])
+            root[name] = (0, sizes[name], end)
             end += row.dtype.itemsize * sizes[name]
         memory = np.zeros(end // CELL, np.int64)
         memory[: kind.dtype.itemsize // CELL] = root.view(np.int64)
@@ -81,9 +91,9 @@ class Block:
 
     def __getitem__(self, name: str) -> Rows:
         if name not in self._tables:
-            start, size = self.root[name].item()
+            _, size, start = self.root[name].item()
             row = get_args(self.kind.kinds[name])[0]
-            self._tables[name] = np.frombuffer(self.memory, row.dtype, count=size, offset=start * CELL)
+            self._tables[name] = np.frombuffer(self.memory, row.dtype, count=size, offset=start)
         return self._tables[name]
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -179,8 +189,10 @@ def _read(context: Any, builder: Any, row: _RowType, pointer: Any, name: str) ->
 
     if get_origin(field.kind) is Table:
         table = cgutils.create_struct_proxy(_numba_type(field.kind))(context, builder)
-        table.first = builder.gep(pointer, [load(field.pointer)], inbounds=True)
-        table.size = load(builder.gep(field.pointer, [_WORD(1)]))
+        first, size = load(field.pointer), load(builder.gep(field.pointer, [_WORD(1)]))
+        for value in (first, size):
+            value.set_metadata("invariant.load", builder.module.add_metadata([]))
+        table.first, table.size = builder.inttoptr(first, _WORD.as_pointer()), size
         return table._getvalue()
     if field.kind is bool:
         return builder.icmp_signed("!=", load(field.pointer), _WORD(0))
@@ -194,32 +206,31 @@ def _write(context: Any, builder: Any, signature: Any, args: Any, name: str) -> 
     builder.store(value, field.pointer).set_metadata("tbaa", field.alias)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _row_of(_: Any, table: _TableType, index: Any) -> Any:
-    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        rows = cgutils.create_struct_proxy(table)(context, builder, value=args[0])
-        if config.BOUNDSCHECK:
-            with builder.if_then(builder.icmp_unsigned(">=", args[1], rows.size), likely=False):
-                context.call_conv.return_user_exc(builder, IndexError, (f"no such {table.row}",))
-        cells = _WORD(_CLASSES[table.row].dtype.itemsize // CELL)
-        return builder.gep(rows.first, [builder.mul(args[1], cells)], inbounds=True)
-
-    return _RowType(table.row)(table, types.int64), emit
+@type_callable(operator.getitem)  # type: ignore[untyped-decorator]
+def _row_type(_: Any) -> Any:
+    return lambda table, index: _RowType(table.row) if isinstance(table, _TableType) else None
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _size_of(_: Any, table: _TableType) -> Any:
-    return types.int64(table), lambda context, builder, _, args: builder.extract_value(args[0], 1)
+@lower_builtin(operator.getitem, _TableType, types.Integer)  # type: ignore[untyped-decorator]
+def _row(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    row = signature.args[0].row
+    first, size = builder.extract_value(args[0], 0), builder.extract_value(args[0], 1)
+    if config.BOUNDSCHECK:
+        with builder.if_then(builder.icmp_unsigned(">=", args[1], size), likely=False):
+            context.call_conv.return_user_exc(builder, IndexError, (f"no such {row}",))
+    pointer = builder.gep(first, [builder.mul(args[1], _WORD(_CLASSES[row].dtype.itemsize // CELL))], inbounds=True)
+    opaque = ir.InlineAsm(ir.FunctionType(pointer.type, [pointer.type]), "", "=r,0")
+    return builder.call(opaque, [pointer], attrs=("readnone", "nounwind"))
 
 
-@overload(operator.getitem, jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
-def _getitem(table, index):  # type: ignore[no-untyped-def]
-    return (lambda table, index: _row_of(table, index)) if isinstance(table, _TableType) else None
+@type_callable(len)  # type: ignore[untyped-decorator]
+def _size_type(_: Any) -> Any:
+    return lambda table: types.int64 if isinstance(table, _TableType) else None
 
 
-@overload(len, jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
-def _len(table):  # type: ignore[no-untyped-def]
-    return (lambda table: _size_of(table)) if isinstance(table, _TableType) else None
+@lower_builtin(len, _TableType)  # type: ignore[untyped-decorator]
+def _size(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.extract_value(args[0], 1)
 
 
 def opener(kind: type[R]) -> Callable[[int], R]:

@@ -5,15 +5,13 @@ from floorsweep.core.kernel.agenda import schedule, wake_crew, wake_station
 from floorsweep.core.kernel.chains import append, remove
 from floorsweep.core.kernel.codes import NEVER, NONE, Duty, Event, Phase, Share
 from floorsweep.core.kernel.state import Activity, Floor, Machine, Worker
-from floorsweep.core.kernel.tallies import shift
+from floorsweep.core.kernel.tallies import count, shift
 
 
 @inlined
 def _show(floor: Floor, machine: Machine, state: int) -> None:
-    gauges = floor.stations[machine.station].gauges
-    shift(floor, gauges + machine.state, -1)
-    shift(floor, gauges + state, 1)
-    machine.state = state
+    count(floor, machine.gauges + machine.state, floor.now - machine.since)
+    machine.state, machine.since = state, floor.now
 
 
 @inlined
@@ -28,7 +26,8 @@ def restate(floor: Floor, index: int) -> None:
             append(station.idle, floor.machines, index)
         else:
             remove(station.idle, floor.machines, index)
-        wake_station(floor, machine.station)
+        if station.waiting > 0 or station.offer != NONE or station.buffer == 0 or station.side_gates > 0:
+            wake_station(floor, machine.station)
     activity = floor.activities[index]
     if machine.down > 0:
         _show(floor, machine, Share.DOWN.value)
@@ -42,10 +41,8 @@ def restate(floor: Floor, index: int) -> None:
 
 @inlined
 def set_duty(floor: Floor, worker: Worker, state: int) -> None:
-    gauges = floor.crews[worker.crew].gauges
-    shift(floor, gauges + worker.state, -1)
-    shift(floor, gauges + state, 1)
-    worker.state = state
+    count(floor, floor.crews[worker.crew].gauges + worker.state, floor.now - worker.since)
+    worker.state, worker.since = state, floor.now
 
 
 @inlined
@@ -81,7 +78,7 @@ def join(floor: Floor, index: int, task: int) -> None:
         set_duty(floor, worker, Duty.WORKING.value)
 
 
-@compiled
+@inlined
 def dismiss(floor: Floor, index: int) -> None:
     worker = floor.workers[index]
     activity, crew = floor.activities[worker.activity], floor.crews[worker.crew]
@@ -113,7 +110,7 @@ def _schedule_wear(floor: Floor, machine: Machine, duration: int) -> None:
 
 
 @inlined
-def _run(floor: Floor, index: int) -> None:
+def run(floor: Floor, index: int) -> None:
     activity = floor.activities[index]
     machine = floor.machines[activity.machine]
     duration = activity.left
@@ -202,7 +199,7 @@ def refresh(floor: Floor, index: int) -> None:
     elif activity.due == NEVER:
         if activity.calling:
             set_calling(floor, index, False)
-        _run(floor, index)
+        run(floor, index)
 
 
 @inlined

@@ -7,8 +7,10 @@ when it surfaces at another time.
 from floorsweep.core.jit import inlined
 from floorsweep.core.kernel.codes import NEVER, Status
 from floorsweep.core.kernel.state import Entry, Floor
+from floorsweep.core.memory import Table
 
 ENTITY_BITS = 32
+_CHILDREN = 4  # of each entry. As many rows after the last always read NEVER
 
 
 @inlined
@@ -17,40 +19,50 @@ def _before(time: int, code: int, other: Entry) -> bool:
 
 
 @inlined
+def _earlier(heap: Table[Entry], a: int, b: int) -> int:
+    return a + (b - a) * _before(heap[b].time, heap[b].code, heap[a])
+
+
+@inlined
+def clear_events(floor: Floor) -> None:
+    floor.events = 0
+    for place in range(_CHILDREN):
+        floor.heap[place].time = NEVER
+
+
+@inlined
 def schedule(floor: Floor, time: int, kind: int, entity: int) -> None:
-    heap = floor.heap
+    heap, place = floor.heap, floor.events
     code = (kind << ENTITY_BITS) | entity
-    place = floor.events
     floor.events += 1
     if floor.events + floor.margin > len(heap):
         floor.status = Status.GROW.value
-    heap[floor.events].time = NEVER
+    heap[place + _CHILDREN].time = NEVER
     while place > 0:
-        parent = heap[(place - 1) >> 1]
+        parent = heap[(place - 1) >> 2]
         if not _before(time, code, parent):
             break
         heap[place].time, heap[place].code = parent.time, parent.code
-        place = (place - 1) >> 1
+        place = (place - 1) >> 2
     heap[place].time, heap[place].code = time, code
 
 
 @inlined
 def pop(floor: Floor) -> int:
-    """Remove the first event and return its code. The row after the last always reads NEVER."""
+    """Remove the first event and return its code."""
     heap = floor.heap
     first = heap[0].code
     floor.events -= 1
-    size = floor.events
-    time, code = heap[size].time, heap[size].code
+    last = heap[floor.events]
     place, child = 0, 1
-    while child < size:
-        child += _before(heap[child + 1].time, heap[child + 1].code, heap[child])
-        if not _before(heap[child].time, heap[child].code, heap[size]):
+    while child < floor.events:
+        child = _earlier(heap, _earlier(heap, child, child + 1), _earlier(heap, child + 2, child + 3))
+        if not _before(heap[child].time, heap[child].code, last):
             break
         heap[place].time, heap[place].code = heap[child].time, heap[child].code
-        place, child = child, 2 * child + 1
-    heap[place].time, heap[place].code = time, code
-    heap[size].time = NEVER
+        place, child = child, _CHILDREN * child + 1
+    heap[place].time, heap[place].code = last.time, last.code
+    last.time = NEVER
     return first
 
 

@@ -49,7 +49,7 @@ def _unstick(floor: Floor) -> bool:
     for index in range(floor.used_jobs if len(floor.pools) > 0 else 0):
         job = floor.jobs[index]
         if job.order != NONE and job.pallet != NONE and floor.pools[job.pallet].stuck:
-            place = floor.machines[job.holder].station if job.holder >= 0 else floor.steps[job.step].station
+            place = floor.machines[job.holder].station if job.holder >= 0 else job.station
             if not floor.stations[place].stuck:
                 floor.pools[job.pallet].stuck, changed = False, True
     return changed

@@ -35,8 +35,8 @@ def startable(floor: Floor, station: Station) -> int:
 def on_ripe(floor: Floor, index: int) -> None:
     job = floor.jobs[index]
     job.due, job.ripe = NEVER, True
-    floor.shelves[floor.steps[job.step].shelf].ripe += 1
-    wake_station(floor, floor.steps[job.step].station)
+    floor.shelves[job.shelf].ripe += 1
+    wake_station(floor, job.station)
 
 
 @inlined
@@ -63,7 +63,7 @@ def _list_jobs(floor: Floor, index: int, policy: Policy) -> None:
     offer = station.offer
     if offer == NONE or (station.buffer == 0 and station.places > 0):  # a blocked job goes before new supply
         return
-    if floor.shelves[floor.steps[floor.jobs[offer].step].shelf].hands <= station.qualified:
+    if floor.shelves[floor.jobs[offer].shelf].hands <= station.qualified:
         _list(floor, 0, index, offer, NONE)
 
 
@@ -94,7 +94,7 @@ def wins_tie(floor: Floor, a: Task, b: Task) -> bool:
     return floor.jobs[a.job].serial < floor.jobs[b.job].serial
 
 
-@compiled
+@inlined
 def _best(floor: Floor, policy: Policy) -> int:
     best, lowest = 0, score(floor, policy, floor.tasks[0], floor.decider)
     for index in range(1, floor.task_count):
@@ -161,7 +161,13 @@ def serve_station(floor: Floor) -> None:
     station.pending = False
     if station.crew != NONE:
         _review(floor, index)
-    elif station.idle.size > 0 and startable(floor, station) > 0:
+    elif station.idle.size == 0:
+        return
+    elif station.in_order and (station.offer == NONE or station.waiting == 0):
+        job = head(floor.shelves[station.first_shelf].jobs, floor.jobs) if station.offer == NONE else station.offer
+        if job != NONE:
+            start(floor, index, job, NONE)
+    elif startable(floor, station) > 0:
         floor.task_count, floor.task_rank = 0, NEVER
         _list_jobs(floor, index, floor.policies[station.policy])
         if floor.task_count > 0:

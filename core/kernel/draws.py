@@ -121,17 +121,25 @@ def _other(floor: Floor, dist: Dist, bits: int) -> float:
 
 @inlined
 def _value(floor: Floor, dist: Dist, bits: int) -> float:
+    layer = bits & (_LAYERS - 1)
     if dist.family == Family.EXPONENTIAL:
-        return dist.a * _exponential(bits)
+        x: float = uniform(bits) * _EXP_X[layer]
+        return dist.a * (x if x < _EXP_X[layer + 1] else _exponential(bits))
     if dist.family == Family.LOGNORMAL:
-        return math.exp(dist.a + dist.b * _normal(bits))
+        x = (2 * uniform(bits) - 1) * _NORMAL_X[layer]
+        return math.exp(dist.a + dist.b * (x if abs(x) < _NORMAL_X[layer + 1] else _normal(bits)))
     return _other(floor, dist, bits)
 
 
-@compiled
-def draw(floor: Floor, index: int, bits: int) -> int:
+@inlined
+def draw_now(floor: Floor, index: int, bits: int) -> int:
     """A time from distribution `index`."""
     dist = floor.dists[index]
     if dist.family == Family.CONSTANT:
         return dist.mean
     return int(min(_value(floor, dist, bits), HORIZON) + 0.5)
+
+
+@compiled
+def draw(floor: Floor, index: int, bits: int) -> int:
+    return draw_now(floor, index, bits)

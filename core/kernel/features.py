@@ -6,7 +6,7 @@ from floorsweep.core.jit import compiled, inlined
 from floorsweep.core.kernel.activities import walk_time
 from floorsweep.core.kernel.codes import MINUTE, NEVER, NONE, Feature
 from floorsweep.core.kernel.routes import known_time
-from floorsweep.core.kernel.state import Floor, Job, Policy, Station, Task
+from floorsweep.core.kernel.state import Floor, Job, Policy, Station, Task, Term
 
 FAR = 1e9 * MINUTE  # how far off the due date is when there is none
 
@@ -72,11 +72,10 @@ def job_feature(floor: Floor, feature: int, job: Job, now: int) -> float:
 
 
 @inlined
-def queue_key(floor: Floor, policy: Policy, job: Job) -> float:
+def queue_key(floor: Floor, term: Term, job: Job) -> float:
     """A job's place in a buffer under a keyed policy."""
-    term = floor.terms[policy.first_term]
     if term.feature == Feature.WAITED:
-        return term.weight * waited(floor, job, 0)
+        return term.weight * -job.since
     return term.weight * job_feature(floor, term.feature, job, 0) if term.feature <= Feature.NEXT_TIME else 0.0
 
 
@@ -128,5 +127,8 @@ def score(floor: Floor, policy: Policy, task: Task, worker: int) -> float:
     total = 0.0
     for index in range(policy.first_term, policy.first_term + policy.terms):
         term = floor.terms[index]
-        total += term.weight * measure(floor, term.feature, policy, task, worker)
+        if term.feature == Feature.WAITED and task.activity == NONE:
+            total += term.weight * waited(floor, floor.jobs[task.job], floor.now)
+        else:
+            total += term.weight * measure(floor, term.feature, policy, task, worker)
     return total

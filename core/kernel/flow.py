@@ -7,7 +7,7 @@ from floorsweep.core.kernel.chains import append, head, precedes, pull, push, re
 from floorsweep.core.kernel.codes import NEVER, NONE, OUTSIDE, Event, Share, Status
 from floorsweep.core.kernel.features import queue_key
 from floorsweep.core.kernel.orders import backlog_gate, draw_order, enter, launch_parts, launch_unit
-from floorsweep.core.kernel.routes import known_time
+from floorsweep.core.kernel.routes import known_time, take_step
 from floorsweep.core.kernel.state import Floor, Job, Station
 from floorsweep.core.kernel.tallies import shift
 
@@ -54,45 +54,50 @@ def lift(floor: Floor, job: Job) -> None:
 
 
 @inlined
-def shelve(floor: Floor, index: int) -> None:
+def _shelve(floor: Floor, station: Station, job: Job, index: int) -> None:
     """A job is ready to be started."""
-    job = floor.jobs[index]
-    step = floor.steps[job.step]
-    station = floor.stations[step.station]
-    policy = floor.policies[station.policy]
-    job.rank = -floor.orders[job.order].priority
-    if policy.keyed:
-        job.key = queue_key(floor, policy, job)
-    push(floor.shelves[step.shelf].jobs, floor.jobs, index, policy.keyed)
+    job.key = queue_key(floor, station.sort_by, job)
+    push(floor.shelves[job.shelf].jobs, floor.jobs, index, station.keyed)
     station.waiting += 1
     station.work += job.time
     if station.batch_wait != NEVER:
-        job.due = floor.now + station.batch_wait
-        schedule(floor, job.due, Event.RIPE.value, index)
+        _await_batch(floor, station, index)
     if station.idle.size > 0:
-        wake_station(floor, step.station)
+        wake_station(floor, job.station)
 
 
 @compiled
+def _await_batch(floor: Floor, station: Station, index: int) -> None:
+    floor.jobs[index].due = floor.now + station.batch_wait
+    schedule(floor, floor.jobs[index].due, Event.RIPE.value, index)
+
+
+@compiled
+def _ride(floor: Floor, station: Station, index: int) -> None:
+    schedule(floor, floor.now + station.transit, Event.TRANSIT.value, index)
+
+
+@inlined
 def _place(floor: Floor, index: int) -> None:
     """Give a job a place at the station of its step."""
     job = floor.jobs[index]
-    station = floor.stations[floor.steps[job.step].station]
+    station = floor.stations[job.station]
     station.places += 1
     if station.buffer > 0:
         lift(floor, job)
         job.since = floor.now
         shift(floor, station.gauges + Share.QUEUE.value, 1)
     if station.transit > 0:
-        schedule(floor, floor.now + station.transit, Event.TRANSIT.value, index)
+        _ride(floor, station, index)
     else:
-        shelve(floor, index)
+        _shelve(floor, station, job, index)
 
 
 @compiled
 def on_transit(floor: Floor, index: int) -> None:
-    floor.jobs[index].since = floor.now
-    shelve(floor, index)
+    job = floor.jobs[index]
+    job.since = floor.now
+    _shelve(floor, floor.stations[job.station], job, index)
 
 
 @inlined
@@ -126,15 +131,19 @@ def _longest_blocked(floor: Floor, index: int) -> int:
     return first
 
 
-@compiled
+@inlined
 def _way_in(floor: Floor, job: Job) -> int:
+    if floor.steps[job.step].choices > 1:
+        return _best_alternative(floor, job)
+    return job.step if _accepts(floor, job.step, job) else NONE
+
+
+@compiled
+def _best_alternative(floor: Floor, job: Job) -> int:
     """Of the alternatives that accept the job now, the step at which it would finish soonest; or NONE."""
     best, soonest = NONE, 0.0
-    choices = floor.steps[job.step].choices
-    for step in range(job.step, job.step + choices):
+    for step in range(job.step, job.step + floor.steps[job.step].choices):
         if _accepts(floor, step, job):
-            if choices == 1:
-                return step
             station = floor.stations[floor.steps[step].station]
             time = known_time(floor, job.seed, step)
             ahead = max(station.places + 1 - station.idle.size * station.batch_size, 0)
@@ -144,10 +153,9 @@ def _way_in(floor: Floor, job: Job) -> int:
     return best
 
 
-@inlined
-def _take_step(floor: Floor, job: Job, step: int) -> None:
-    if step != job.step:
-        job.step, job.time = step, known_time(floor, job.seed, step)
+@compiled
+def _divert(floor: Floor, job: Job, step: int) -> None:
+    take_step(floor, job, step)
 
 
 @inlined
@@ -163,7 +171,7 @@ def let_in(floor: Floor, index: int) -> None:
         step = floor.steps[job.step]
         remove(floor.gates[step.gate].blocked, floor.jobs, first)
         if step.choices > 1:
-            _take_step(floor, job, _way_in(floor, job))
+            _divert(floor, job, _best_alternative(floor, job))
         _place(floor, first)
 
 
@@ -186,7 +194,7 @@ def forward(floor: Floor, index: int) -> None:
         append(gate.blocked, floor.jobs, index)
 
 
-@compiled
+@inlined
 def admit(floor: Floor) -> None:
     """Let in the first job of the backlog that `wip_limit` and its buffer allow, if there is one."""
     if floor.endless and floor.outside == 0:
@@ -214,6 +222,7 @@ def admit(floor: Floor) -> None:
     if floor.gates[place].backlog.size == 0:
         remove(floor.backlogs, floor.gates, place)
     floor.admitting = floor.backlogs.size > 0
+    job.rank = -floor.orders[job.order].priority
     if not job.admitted:
         job.admitted = True
         floor.cards += 1
@@ -223,11 +232,11 @@ def admit(floor: Floor) -> None:
         floor.outside -= 1
         launch_parts(floor, best)
         return
-    _take_step(floor, job, step)
+    if step != job.step:
+        _divert(floor, job, step)
     index = floor.steps[step].station
     if _is_offered_to(floor, floor.stations[index], job):
         floor.stations[index].offer = best
-        job.rank = 0
         if floor.stations[index].idle.size > 0:
             wake_station(floor, index)
     else:

@@ -118,10 +118,9 @@ def _run(floor: Floor, until: int) -> None:
             _on_other(floor, kind, index)
 
 
-@entry
-def advance(address: int, until: int, choice: int) -> int:
-    """Run the floor at `address` until a `Status` arises, and return it. `choice` answers a previous DECIDE."""
-    floor = floor_at(address)
+@compiled
+def resume(floor: Floor, until: int, choice: int) -> int:
+    """Run until a `Status` arises, and return it. `choice` answers a previous DECIDE."""
     deciding = floor.status == Status.DECIDE
     floor.status = Status.RUNNING.value
     if deciding:
@@ -133,3 +132,8 @@ def advance(address: int, until: int, choice: int) -> int:
         if floor.status != Status.DONE or floor.replication > floor.last_replication:
             return floor.status
         floor.status = Status.RUNNING.value
+
+
+@entry
+def advance(address: int, until: int, choice: int) -> int:
+    return resume(floor_at(address), until, choice)

@@ -1,7 +1,7 @@
 """A job on a machine: setup, load, process and unload, then inspection and what follows from it."""
 
 from floorsweep.core.jit import compiled, inlined
-from floorsweep.core.kernel.activities import disband, join, prepare, refresh, restate, set_calling
+from floorsweep.core.kernel.activities import disband, join, prepare, refresh, restate, run, set_calling
 from floorsweep.core.kernel.agenda import wake_station
 from floorsweep.core.kernel.chains import head, pull, remove
 from floorsweep.core.kernel.codes import NEVER, NONE, Phase, Share
@@ -9,7 +9,7 @@ from floorsweep.core.kernel.draws import draw, mix, uniform
 from floorsweep.core.kernel.features import least_setup, setup_between
 from floorsweep.core.kernel.flow import forward, free_pallet, let_in, lift
 from floorsweep.core.kernel.orders import drop_job, launch, leave, strike_off
-from floorsweep.core.kernel.routes import move_on, send_to, step_time
+from floorsweep.core.kernel.routes import move_on, send_to
 from floorsweep.core.kernel.state import Floor, Machine, Station
 from floorsweep.core.kernel.tallies import count, shift
 
@@ -23,7 +23,7 @@ def _mount(floor: Floor, station: Station, index: int, holder: int) -> None:
         station.offer = NONE
         floor.admitting = True
     else:
-        shelf = floor.shelves[floor.steps[job.step].shelf]
+        shelf = floor.shelves[job.shelf]
         pull(shelf.jobs, floor.jobs, index)
         shelf.ripe -= job.ripe
         job.ripe, job.due = False, NEVER
@@ -43,7 +43,7 @@ def _fill_batch(floor: Floor, station: Station, holder: int) -> int:
     """Add jobs to the one picked, and return the one with the longest time, which sets the batch's."""
     machine = floor.machines[holder]
     longest = last = machine.job
-    shelf = floor.shelves[floor.steps[floor.jobs[last].step].shelf]
+    shelf = floor.shelves[floor.jobs[last].shelf]
     while machine.jobs < station.batch_size and shelf.jobs.size > 0:
         index = head(shelf.jobs, floor.jobs)
         _mount(floor, station, index, holder)
@@ -67,7 +67,7 @@ def _prepare_handling(floor: Floor, index: int, phase: int, dist: int, crew: int
 def _prepare_processing(floor: Floor, index: int, station: Station, machine: Machine) -> None:
     job = floor.jobs[machine.job]
     crew = station.crew if station.load == NONE else NONE
-    hands = floor.shelves[floor.steps[job.step].shelf].hands
+    hands = floor.shelves[job.shelf].hands
     prepare(floor, floor.activities[index], Phase.PROCESS.value, machine.work, job.time, crew, hands)
 
 
@@ -79,7 +79,7 @@ def _prepare_work(floor: Floor, index: int, station: Station, machine: Machine) 
         _prepare_handling(floor, index, Phase.LOAD.value, station.load, station.crew)
 
 
-@compiled
+@inlined
 def start(floor: Floor, place: int, first: int, worker: int) -> None:
     """Put a job on a free machine of station `place`. The worker who picked it goes along if needed at once."""
     station, job = floor.stations[place], floor.jobs[first]
@@ -90,7 +90,7 @@ def start(floor: Floor, place: int, first: int, worker: int) -> None:
     station.last_start = floor.now
     _mount(floor, station, first, index)
     timed = floor.jobs[_fill_batch(floor, station, index)] if station.batch_size > 1 else job
-    machine.work = step_time(floor, timed.seed, timed.step)
+    machine.work = timed.drawn
     if station.takes_pallet != NONE:
         job.pallet = station.takes_pallet
         floor.pools[job.pallet].free -= 1
@@ -101,9 +101,13 @@ def start(floor: Floor, place: int, first: int, worker: int) -> None:
         _prepare_work(floor, index, station, machine)
     else:
         _prepare_handling(floor, index, Phase.SETUP.value, setup, station.setup_crew)
-    if worker != NONE and floor.activities[index].crew == station.crew:
+    activity = floor.activities[index]
+    if worker != NONE and activity.crew == station.crew:
         join(floor, worker, index)
-    refresh(floor, index)
+    if activity.present == activity.hands:
+        run(floor, index)
+    else:
+        refresh(floor, index)
     let_in(floor, place)
     if station.idle.size > 0:
         wake_station(floor, place)
@@ -113,7 +117,7 @@ def start(floor: Floor, place: int, first: int, worker: int) -> None:
 def _scrap(floor: Floor, index: int) -> None:
     """A part that a customer or an assembly waits for is made again."""
     job = floor.jobs[index]
-    count(floor, floor.stations[floor.steps[job.step].station].gauges + Share.SCRAPPED.value, 1)
+    count(floor, floor.stations[job.station].gauges + Share.SCRAPPED.value, 1)
     free_pallet(floor, job)
     lift(floor, job)
     if job.parent == NONE:
@@ -126,7 +130,7 @@ def _scrap(floor: Floor, index: int) -> None:
         launch(floor, index)
 
 
-@compiled
+@inlined
 def _deliver(floor: Floor, index: int) -> int:
     """End a job's route. Returns the assembly whose kit it completes, which takes its place on the machine."""
     job = floor.jobs[index]

@@ -83,7 +83,7 @@ def _join_backlog(floor: Floor, index: int) -> None:
     floor.admitting = True
 
 
-@compiled
+@inlined
 def launch(floor: Floor, index: int) -> None:
     """Put a job into the backlog, at the start of its route."""
     job = floor.jobs[index]
@@ -161,7 +161,7 @@ def _arrive(floor: Floor, order: Order) -> None:
     _count_open(floor, order.quantity)
 
 
-@compiled
+@inlined
 def draw_order(floor: Floor) -> None:
     """The next order of a demand that has no order book."""
     number = floor.next_number

@@ -1,7 +1,7 @@
 """The empty floor at the start of a replication."""
 
 from floorsweep.core.jit import compiled
-from floorsweep.core.kernel.agenda import schedule
+from floorsweep.core.kernel.agenda import clear_events, schedule
 from floorsweep.core.kernel.chains import clear, empty
 from floorsweep.core.kernel.codes import HORIZON, NEVER, NONE, Duty, Event, Phase, Share, Total
 from floorsweep.core.kernel.draws import mix
@@ -35,12 +35,11 @@ def _reset_stations(floor: Floor) -> None:
         station.places = station.waiting = station.work = station.qualified = 0
         station.offer = station.last_start = NONE
         station.ready = station.pending = station.stuck = False
-        shift(floor, station.gauges + Share.OFF.value, station.machines)
     for index in range(len(floor.machines)):
         machine = floor.machines[index]
         machine.state = Share.OFF.value
         machine.job = machine.product = NONE
-        machine.jobs = machine.down = machine.deferred = machine.age = 0
+        machine.jobs = machine.down = machine.deferred = machine.age = machine.since = 0
         machine.idle, machine.wear_limit = False, NEVER
     for index in range(len(floor.activities)):
         activity = floor.activities[index]
@@ -68,11 +67,11 @@ def _reset_crews(floor: Floor) -> None:
         clear(crew.ready)
         clear(crew.calls)
         crew.pending = False
-        shift(floor, crew.gauges + Duty.AWAY.value, crew.workers)
     for index in range(len(floor.workers)):
         worker = floor.workers[index]
         worker.state, worker.on_shift, worker.due = Duty.AWAY.value, False, NEVER
         worker.activity = worker.station = NONE
+        worker.since = 0
     for index in range(len(floor.calendars)):
         floor.calendars[index].turns, floor.calendars[index].on = 0, floor.calendars[index].starts_on
         expect_turn(floor, index)
@@ -93,7 +92,8 @@ def reset(floor: Floor) -> None:
     if floor.row == 0:
         _add_up_work(floor)
     floor.stream = mix(mix(floor.seed, 0), floor.replication)
-    floor.now = floor.events = floor.next_booking = floor.next_number = floor.next_serial = floor.arrived = 0
+    clear_events(floor)
+    floor.now = floor.next_booking = floor.next_number = floor.next_serial = floor.arrived = 0
     floor.used_jobs = floor.used_orders = floor.outside = floor.cards = floor.owed = floor.makespan = floor.spins = 0
     floor.spare_job = floor.spare_order = floor.pending_station = floor.pending_crew = NONE
     floor.exhausted = floor.admitting = floor.winding_up = floor.auditing = False

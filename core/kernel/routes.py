@@ -2,7 +2,7 @@
 
 from floorsweep.core.jit import compiled, inlined
 from floorsweep.core.kernel.codes import NONE
-from floorsweep.core.kernel.draws import draw, mix, uniform
+from floorsweep.core.kernel.draws import draw_now, mix, uniform
 from floorsweep.core.kernel.state import Floor, Job
 
 _SHUFFLE = 1 << 40  # added to a job's draws that belong to no step
@@ -11,10 +11,10 @@ _SHUFFLE = 1 << 40  # added to a job's draws that belong to no step
 @inlined
 def step_time(floor: Floor, seed: int, index: int) -> int:
     step = floor.steps[index]
-    return draw(floor, step.time, mix(seed, step.salt))
+    return draw_now(floor, step.time, mix(seed, step.salt))
 
 
-@inlined
+@compiled
 def known_time(floor: Floor, seed: int, index: int) -> int:
     """A step's time as policies see it."""
     return step_time(floor, seed, index) if floor.times_known else floor.dists[floor.steps[index].time].mean
@@ -52,10 +52,16 @@ def _any_unvisited(floor: Floor, job: Job, remaining: int) -> int:
 
 
 @inlined
+def take_step(floor: Floor, job: Job, step: int) -> None:
+    job.step, job.station, job.shelf = step, floor.steps[step].station, floor.steps[step].shelf
+    job.drawn = step_time(floor, job.seed, step)
+    job.time = job.drawn if floor.times_known else floor.dists[floor.steps[step].time].mean
+
+
+@inlined
 def move_on(floor: Floor, job: Job) -> None:
     """Make the following step the current one."""
-    job.step = job.following
-    job.time = known_time(floor, job.seed, job.step)
+    take_step(floor, job, job.following)
     job.work_after -= job.time
     job.steps_after -= 1
     if floor.products[job.product].shuffled:

@@ -141,9 +141,12 @@ class Job(Link):
     number: int
     serial: int
     step: int
+    station: int  # of that step
+    shelf: int
     following: int
     visited: int  # a bit per step of a shuffled route
-    time: int  # of this step, as policies see it
+    drawn: int  # this step's time
+    time: int  # the same, as policies see it
     work_after: int  # likewise
     steps_after: int
     since: int
@@ -189,6 +192,9 @@ class Station(Link):
     first_side_gate: int  # in `indices`: the gates of the steps for which it is one alternative
     side_gates: int
     policy: int
+    in_order: bool  # it has no crew, and can always start the head of its one shelf
+    sort_by: Term  # its shelves, if the policy is keyed
+    keyed: bool
     crew: int
     setup_crew: int
     setups: int  # in `indices`: a matrix of distributions, by the setup classes of two products
@@ -224,10 +230,12 @@ class Station(Link):
 
 class Machine(Link):
     station: int
+    gauges: int  # the station's
     first_mode: int
     modes: int
 
     state: int
+    since: int
     job: int
     jobs: int
     product: int  # that it is set up for
@@ -307,6 +315,7 @@ class Worker(Link):
     speeds: int  # in `reals`: a speed per station, 0 where the skill is lacking
 
     state: int
+    since: int
     on_shift: bool
     activity: int
     station: int  # where the worker stands, or is going

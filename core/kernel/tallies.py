@@ -41,6 +41,13 @@ def read_gauges(floor: Floor, sign: float) -> None:
     for index in range(len(floor.gauges)):
         gauge = floor.gauges[index]
         floor.results[start + index].value += sign * (gauge.area + float(gauge.level) * floor.now)
+    for index in range(len(floor.machines)):  # the time in a state is counted on leaving it
+        machine = floor.machines[index]
+        floor.results[start + machine.gauges + machine.state].value += sign * (floor.now - machine.since)
+    for index in range(len(floor.workers)):
+        worker = floor.workers[index]
+        gauges = floor.crews[worker.crew].gauges
+        floor.results[start + gauges + worker.state].value += sign * (floor.now - worker.since)
 
 
 @inlined
@@ -68,7 +75,7 @@ def _tally(floor: Floor, index: int, order: Order, finished: bool) -> None:
     cell.count += 1
 
 
-@compiled
+@inlined
 def tally_order(floor: Floor, order: Order, finished: bool) -> None:
     _tally(floor, 0, order, finished)
     group = floor.products[order.product].group

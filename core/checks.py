@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from floorsweep.core.distributions import Distribution
-from floorsweep.core.errors import InputError, unknown
+from floorsweep.core.errors import InputError, Place, unknown
 from floorsweep.core.factory import Factory, at
 from floorsweep.core.plant import Crew, Option, Product, Station
 from floorsweep.core.times import DAY, LONGEST, spelled, ticks
@@ -21,7 +21,9 @@ def check(factory: Factory) -> None:
     for name, shift in plant.shifts.items():
         for index, pause in enumerate(shift.breaks):
             if (pause.at - shift.start) % DAY + pause.duration > ((shift.end - shift.start) % DAY or DAY):
-                raise InputError("this break is not within the shift. Move or shorten it.", "shifts", name, "breaks", index)
+                raise InputError(
+                    "this break is not within the shift. Move or shorten it.", "shifts", name, "breaks", index
+                )
         if not factory.timetable([name]):
             raise InputError("its breaks leave no time to work. Shorten them.", "shifts", name)
     for name, crew in plant.crews.items():
@@ -30,14 +32,18 @@ def check(factory: Factory) -> None:
     for name, station in plant.stations.items():
         with at("stations", name):
             _check_station(factory, name, station)
+    _check_positions(factory)
     _check_products(factory)
     _check_pallets(factory)
+    _check_vehicles(factory)
     with at("demand"):
         _check_demand(factory)
     with at("run"):
         _check_run(factory)
     _within(sum(station.machines for station in plant.stations.values()), MOST_MACHINES, "machines", "stations")
-    _within(sum(m.size for crew in plant.crews.values() for m in crew.everyone.values()), MOST_WORKERS, "workers", "crews")
+    _within(
+        sum(m.size for crew in plant.crews.values() for m in crew.everyone.values()), MOST_WORKERS, "workers", "crews"
+    )
 
 
 def _within(count: int, limit: int, things: str, *place: str) -> None:
@@ -96,7 +102,7 @@ def _check_station(factory: Factory, name: str, station: Station) -> None:
     _staffed(factory, station.setters, name, 1, "setup_crew")
     for key in sorted(given & {"workers", "load", "unload"} if not station.crew else ()):
         raise InputError(f"`{key}` is about workers, and the station has no `crew`. Add one, or remove this.", key)
-    if station.crew and "dispatch" in given:
+    if station.crew and station.dispatch:
         raise InputError(f"the crew chooses here. Remove `dispatch`, and set crews.{station.crew}.policy.", "dispatch")
     if station.setup_crew and not station.setup:
         raise InputError("the station has no `setup`. Add one, or remove this.", "setup_crew")
@@ -119,7 +125,9 @@ def _check_station(factory: Factory, name: str, station: Station) -> None:
         for product in (last, *times):
             _known("product", product, factory.products, "setup", last)
         if last in times and times[last].average > 0:
-            raise InputError(f"no setup is made from '{last}' to itself. Remove it, or use `load`.", "setup", last, last)
+            raise InputError(
+                f"no setup is made from '{last}' to itself. Remove it, or use `load`.", "setup", last, last
+            )
     if station.rework:
         _known("station", station.rework.to, plant.stations, "rework", "to")
         if station.scrap + station.rework.share >= 1:
@@ -134,9 +142,15 @@ def _check_station(factory: Factory, name: str, station: Station) -> None:
                 "Raise the buffer or `wip_limit`, lower `min`, or give a longest `wait`.",
                 "batch",
             )
-    placed = [other for other, s in plant.stations.items() if s.position] if not station.position else []
-    if placed and (station.crew or station.setters or any(stop.crew for stop in (*station.failures, *station.maintenance))):
-        raise InputError(f"workers come here, and '{placed[0]}' has a `position`. Give this station one too.")
+
+
+def _check_positions(factory: Factory) -> None:
+    stations = factory.plant.stations
+    placed = next((name for name, station in stations.items() if station.position), None)
+    for name, station in stations.items() if placed else ():
+        crews = {station.crew, station.setters, *station.menders}
+        if not station.position and not station.trip and crews != {None}:
+            raise InputError(f"workers come here, and '{placed}' has a `position`. Give it one too.", "stations", name)
 
 
 def _check_option(factory: Factory, product: Product, option: Option, *place: str | int) -> None:
@@ -163,7 +177,9 @@ def _check_products(factory: Factory) -> None:
                 rework = stations[option.station].rework
                 off_route = rework and factory.rework_step(route, position, option.station) is None
                 if rework and rework.to and off_route and stations[rework.to].time is None:
-                    raise InputError(f"rework from '{option.station}' comes here. Give it a `time`.", "stations", rework.to)
+                    raise InputError(
+                        f"rework from '{option.station}' comes here. Give it a `time`.", "stations", rework.to
+                    )
         if product.route_order == "random":
             _within(len(route), MOST_SHUFFLED, "steps in random order", "products", name, "route")
         sizes[name] = sum(count * (1 + sizes[part]) for part, count in product.parts.items())
@@ -176,7 +192,9 @@ def _check_products(factory: Factory) -> None:
     for name in (name for name, share in shares.items() if given and share is None):
         raise InputError("it has no `share`, though others do. Give every product one, or none.", "products", name)
     if given and max(given) < 1 and abs(sum(given) - 1) > 0.011:
-        raise InputError(f"the shares add up to {sum(given):g}. Make it 1, or give weights such as 7 and 3.", "products")
+        raise InputError(
+            f"the shares add up to {sum(given):g}. Make it 1, or give weights such as 7 and 3.", "products"
+        )
 
 
 def _check_pallets(factory: Factory) -> None:
@@ -188,15 +206,43 @@ def _check_pallets(factory: Factory) -> None:
                 raise InputError(f"other pallets have `{key}: {station}` too. Merge the two.", "pallets", name, key)
             taken.add((key, station))
         if stations[pallets.start].batch:
-            raise InputError(f"'{pallets.start}' works in batches. Start at a station before it.", "pallets", name, "from")
+            raise InputError(
+                f"'{pallets.start}' works in batches. Start at a station before it.", "pallets", name, "from"
+            )
     for name in factory.products if taken else ():
         factory.pallets_on(name)
 
 
+def _check_vehicles(factory: Factory) -> None:
+    plant, seen = factory.plant, set[tuple[str, str]]()
+    for index, link in enumerate(plant.paths):
+        ways = {(link.start, link.end)} if link.one_way else {(link.start, link.end), (link.end, link.start)}
+        if link.start == link.end or ways & seen:
+            raise InputError(f"'{link.start}' and '{link.end}' are joined already. Remove this link.", "paths", index)
+        seen |= ways
+    stops: list[tuple[str, Place]] = [(c.home, ("crews", name, "home")) for name, c in plant.crews.items() if c.home]
+    for name, station in plant.stations.items():
+        if bool(station.trip) != (station.crew in factory.fleets):
+            raise InputError("a trip needs a `crew` of vehicles, and such a crew makes only trips.", "stations", name)
+        if station.trip:
+            for key in sorted(station.model_fields_set & {"setup", "load", "unload", "shifts", "workers", "position"}):
+                raise InputError(f"`{key}` does not go with `trip`. Remove it.", "stations", name, key)
+            stops += [(stop, ("stations", name, "trip")) for stop in (station.trip.start, station.trip.end)]
+    for stop, place in stops:
+        import networkx
+
+        _known("place in `paths`", stop, factory.roads, *place)
+        for start, end in ((stop, stops[0][0]), (stops[0][0], stop)):
+            if not networkx.has_path(factory.roads, start, end):
+                raise InputError(f"no path leads from '{start}' to '{end}'. Add a link to `paths`.", *place)
+
+
 def _check_demand(factory: Factory) -> None:
     demand, stations = factory.plant.demand, factory.plant.stations
-    if demand.interarrival and demand.orders:
-        raise InputError("give `interarrival` or `orders`, not both.")
+    if bool(demand.interarrival) + bool(demand.orders) + demand.external > 1:
+        raise InputError("give only one of `interarrival`, `orders` and `external`.")
+    if demand.external and not factory.is_hybrid:
+        raise InputError("nothing here brings orders. Add `processes`, or remove this.", "external")
     if demand.interarrival:
         _not_zero(demand.interarrival, "interarrival")
     if demand.quantity and not demand.interarrival:
@@ -219,7 +265,9 @@ def _check_demand(factory: Factory) -> None:
             standing[stock.station] += stock.quantity
             machines = 0 if station.conveyor else station.machines * (station.batch.size if station.batch else 1)
             if station.places is not None and standing[stock.station] > station.places + machines:
-                raise InputError(f"'{stock.station}' holds only {station.places + machines} jobs. Give fewer.", "quantity")
+                raise InputError(
+                    f"'{stock.station}' holds only {station.places + machines} jobs. Give fewer.", "quantity"
+                )
             if pool := factory.pallets_on(product)[position]:
                 standing[f"pallets.{pool}"] += stock.quantity
                 if standing[f"pallets.{pool}"] > factory.plant.pallets[pool].count:

@@ -21,6 +21,10 @@ class SimulationError(RuntimeError):
     """A replication could not be finished."""
 
 
+class Deadlock(SimulationError):
+    pass
+
+
 def dotted(place: Place) -> str:
     return ".".join(map(str, place))
 

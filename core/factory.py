@@ -13,6 +13,7 @@ from floorsweep.core.books import OrderBook, read_orders, read_routings
 from floorsweep.core.distributions import Distribution
 from floorsweep.core.errors import InputError, unknown
 from floorsweep.core.plant import Option, Plant, Product, Stock
+from floorsweep.core.policies import FIFO, Policy
 from floorsweep.core.spec import validated
 from floorsweep.core.tables import Files, Source
 from floorsweep.core.times import DAY, WEEK, into_week, merged, ticks
@@ -57,6 +58,49 @@ class Factory:
     @cached_property
     def _whole_line(self) -> Route:
         return [[Option.model_construct(station=name)] for name in self.plant.stations]
+
+    @cached_property
+    def fleets(self) -> set[str]:
+        """The crews that are vehicles."""
+        return {station.crew for station in self.plant.stations.values() if station.trip and station.crew}
+
+    @cached_property
+    def policies(self) -> list[Policy]:
+        """One per station, then one per crew."""
+        stations = [FIFO if s.crew else s.dispatch or self.plant.dispatch for s in self.plant.stations.values()]
+        by_road = {name for name in self.fleets if self.plant.crews[name].policy.rule == "nearest"}
+        vehicle = Policy.model_construct(agent="Vehicle")  # only the vehicles know the distances
+        return stations + [vehicle if name in by_road else crew.policy for name, crew in self.plant.crews.items()]
+
+    @cached_property
+    def roads(self) -> Any:
+        """The path network as a networkx graph. Each edge has its `time` and its `link`."""
+        import networkx
+
+        graph = networkx.DiGraph()
+        for link in self.plant.paths:
+            graph.add_edge(link.start, link.end, time=link.time, link=link)
+            if not link.one_way:
+                graph.add_edge(link.end, link.start, time=link.time, link=link)
+        return graph
+
+    @property
+    def is_hybrid(self) -> bool:
+        """Whether Python runs beside the kernel, in Mesa agents or SimPy processes."""
+        plant = self.plant
+        return bool(plant.processes or plant.mesa.python or self.fleets or any(p.agent for p in self.policies))
+
+    @property
+    def runs_code(self) -> bool:
+        """Whether any of that is the user's own."""
+        return bool(
+            self.plant.processes or self.plant.mesa.python or any(":" in (p.agent or "") for p in self.policies)
+        )
+
+    @property
+    def outline(self) -> list[list[str]]:
+        """The names that its metrics have."""
+        return [list(self.plant.stations), list(self.plant.crews), list(self.plant.pallets), self.reported]
 
     def route(self, product: str) -> Route:
         return self.products[product].route or self._whole_line
@@ -152,7 +196,7 @@ class Factory:
     def has_due_dates(self) -> bool:
         due = self.plant.demand.due
         in_book = self.book is not None and bool((self.book.dues == self.book.dues).any())
-        return in_book or due.after is not None or due.work_factor is not None
+        return in_book or self.plant.demand.external or due.after is not None or due.work_factor is not None
 
     @property
     def start(self) -> datetime | None:

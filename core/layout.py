@@ -11,11 +11,12 @@ import numpy as np
 from floorsweep.core.distributions import Distribution, constant
 from floorsweep.core.factory import Factory, Route
 from floorsweep.core.kernel.codes import NEVER, NONE, Cause, Duty, Event, Family, Fate, Share, Total
+from floorsweep.core.kernel.dispatch import TASK_FACTS
 from floorsweep.core.kernel.state import Floor
 from floorsweep.core.kernel.tallies import BINS
 from floorsweep.core.memory import Block, table_kinds
 from floorsweep.core.plant import Crew, Option, Station
-from floorsweep.core.policies import FEATURES, Policy
+from floorsweep.core.policies import FEATURES, FIFO, Policy
 from floorsweep.core.times import MICROSECONDS, WEEK, merged, ticks
 
 
@@ -26,13 +27,13 @@ def salt(*source: object) -> int:
 
 
 def lay_out(factory: Factory) -> Block:
-    return _Layout(factory).block()
+    return Layout(factory).block()
 
 
-def policies(factory: Factory) -> list[Policy]:
-    """One per station, then one per crew, as in the kernel's table."""
-    plant = factory.plant
-    return [*(s.dispatch for s in plant.stations.values()), *(crew.policy for crew in plant.crews.values())]
+def dist_row(time: Distribution, unit: float = MICROSECONDS) -> tuple[int, int, float, float, float]:
+    if time.is_fixed:
+        return Family.CONSTANT, round(time.average * unit), 0, 0, 0
+    return Family[time.dist.upper()], round(time.average * unit), *time.coefficients(unit)
 
 
 def _numbered(names: Any) -> defaultdict[Any, int]:
@@ -43,7 +44,7 @@ def _ticks_or(time: float | None, default: int) -> int:
     return default if time is None else ticks(time)
 
 
-class _Layout:
+class Layout:
     def __init__(self, factory: Factory) -> None:
         self.factory, self.plant = factory, factory.plant
         self.rows: defaultdict[str, list[tuple[Any, ...]]] = defaultdict(list)
@@ -52,7 +53,7 @@ class _Layout:
         self.products = _numbered(factory.parts_first)
         self.known_dists: dict[int, tuple[int, Distribution]] = {}
         self.calendars: dict[tuple[str, ...], int] = {}
-        self.gates = {(name,): index for name, index in self.stations.items()}
+        self.gates: dict[tuple[str, ...], int] = {(name,): index for name, index in self.stations.items()}
         self.shelves: dict[str, dict[tuple[int, str], int]] = {name: {} for name in self.plant.stations}
         self.first_steps: dict[str, list[int]] = {}
         self.crew_gauges = len(Total) + len(Share) * len(self.plant.stations)
@@ -77,11 +78,10 @@ class _Layout:
         if time is None:
             return NONE
         if id(time) not in self.known_dists:
-            family = Family.CONSTANT if time.is_fixed else Family[time.dist.upper()]
-            a, b, c = (0.0, 0.0, 0.0) if time.is_fixed else time.coefficients(unit)
+            family, mean, a, b, c = dist_row(time, unit)
             if family == Family.EMPIRICAL:
                 a, b = self.extend("reals", (value * unit for value in sorted(time.values))), len(time.values)
-            row = self.add("dists", family=family, mean=round(time.average * unit), a=a, b=b, c=c)
+            row = self.add("dists", family=family, mean=mean, a=a, b=b, c=c)
             self.known_dists[id(time)] = row, time  # keeping `time` keeps its id unique
         return self.known_dists[id(time)][0]
 
@@ -100,8 +100,12 @@ class _Layout:
         first = self.next("terms")
         for feature, weight in policy.terms.items():
             self.add("terms", feature=FEATURES.index(feature), weight=weight)
-        terms, keyed, outside = len(policy.terms), policy.is_keyed, policy.is_outside
-        self.add("policies", first_term=first, terms=terms, keyed=keyed, outside=outside, k=policy.k, b=policy.b)
+        terms, keyed, asks = (
+            len(policy.terms),
+            policy.is_keyed,
+            2 if policy.network else 1 if policy.is_outside else NEVER,
+        )
+        self.add("policies", first_term=first, terms=terms, keyed=keyed, asks_from=asks, k=policy.k, b=policy.b)
 
     def add_step(self, product: str, option: Option, step: list[Option], visit: int, following: int, back: int) -> None:
         """`back` is where rework goes. Shelves are numbered within their station until all are known."""
@@ -197,7 +201,7 @@ class _Layout:
 
     def setups(self, station: Station) -> dict[str, int]:
         if station.setup is None or station.setup.always:
-            return {"setups": self.dist(station.setup and station.setup.always), "setup_classes": 0, "setup_width": 0}
+            return {"setups": self.dist(station.setup.always if station.setup else None), "setup_classes": 0, "setup_width": 0}
         pairs = station.setup.pairs
         named = ["", *dict.fromkeys(name for last, times in pairs.items() for name in (last, *times))]
         matrix = [self.dist(pairs.get(last, {}).get(product)) for last in named for product in named]
@@ -212,7 +216,9 @@ class _Layout:
         index, batch, pools = self.stations[name], station.batch, list(self.plant.pallets.values())
         side_gates = [gate for members, gate in self.side_gates if name in members]
         takes = _numbered(pool.start for pool in pools)[name]
-        policy = self.plant.crews[station.crew].policy if station.crew else station.dispatch
+        chooser = len(self.plant.stations) + self.crews[station.crew] if station.crew else index
+        policy = self.factory.policies[chooser]
+        ((feature, weight),) = (policy if policy.is_keyed else FIFO).terms.items()
         x, y = station.position or (0, 0)
         self.add(
             "stations",
@@ -224,9 +230,9 @@ class _Layout:
             shelves=len(self.shelves[name]),
             first_side_gate=self.extend("indices", side_gates),
             side_gates=len(side_gates),
-            policy=len(self.plant.stations) + self.crews[station.crew] if station.crew else index,
+            policy=chooser,
             in_order=policy.is_keyed and len(self.shelves[name]) == 1 and not (station.crew or batch or takes != NONE),
-            sort_by=next(((FEATURES.index(feature), weight) for feature, weight in policy.terms.items()), (0, 0)),
+            sort_by=(FEATURES.index(feature), weight),
             keyed=policy.is_keyed,
             crew=self.crews[station.crew],
             setup_crew=self.crews[station.setters],
@@ -240,6 +246,7 @@ class _Layout:
             frees_pallet=_numbered(pool.end for pool in pools)[name],
             calendar=self.calendar(station.shifts),
             finishes=station.at_shift_end == "finish",
+            driven=station.trip is not None,
             gauges=len(Total) + len(Share) * index,
             x=x,
             y=y,
@@ -262,8 +269,8 @@ class _Layout:
             workers=self.next("workers") - first,
             policy=len(stations) + index,
             alike=all(member.skills is None for member in crew.everyone.values()),
-            repairs=any(stop.crew == name for s in stations.values() for stop in (*s.failures, *s.maintenance)),
-            finishes=crew.at_shift_end == "finish",
+            repairs=any(name in station.menders for station in stations.values()),
+            finishes=crew.at_shift_end == "finish" or name in self.factory.fleets,
             pace=MICROSECONDS / crew.walking_speed if any(s.position for s in stations.values()) else 0,
             gauges=self.crew_gauges + len(Duty) * index,
         )
@@ -295,6 +302,7 @@ class _Layout:
         return {
             "seed": run.seed,
             "endless": demand.is_endless,
+            "external": demand.external,
             "on_offer": demand.is_endless and demand.wip_limit is None,
             "interarrival": self.dist(demand.interarrival),
             "quantity": self.dist(demand.quantity, unit=1),
@@ -313,10 +321,10 @@ class _Layout:
         """Twice the rows that one action can take from a pool, since a decision may come before the pools grow."""
         held = sum(s.machines * (s.batch.size if s.batch else 1) for s in self.plant.stations.values())
         parts = max(sum(product.parts.values()) for product in self.factory.products.values())
-        return 16 + 4 * (held + parts + self.next("modes") + self.next("workers") + self.next("calendars"))
+        return 32 + 8 * (held + parts + self.next("modes") + self.next("workers") + self.next("calendars"))
 
     def block(self) -> Block:
-        for policy in policies(self.factory):
+        for policy in self.factory.policies:
             self.add_policy(policy)
         self.add_products()
         self.side_gates = [(members, gate) for members, gate in self.gates.items() if len(members) > 1]
@@ -325,14 +333,15 @@ class _Layout:
         for name, crew in self.plant.crews.items():
             self.add_crew(name, crew)
         for index, pool in enumerate(self.plant.pallets.values()):
-            station, back = self.stations[pool.start], ticks(pool.return_time)
-            self.add("pools", count=pool.count, station=station, return_time=back, gauge=self.pool_gauges + index)
+            start, back = self.stations[pool.start], ticks(pool.return_time)
+            self.add("pools", count=pool.count, station=start, return_time=back, gauge=self.pool_gauges + index)
         settings, bookings, margin = self.settings(), self.bookings(), self.margin()
         activities, groups = self.next("machines") + self.next("modes"), 1 + len(self.factory.reported)
         sizes = {name: self.next(name) for name in table_kinds(Floor)}
         sizes |= {"activities": activities, "gates": len(self.gates) + 1, "book": len(bookings)}
         sizes |= {"gauges": self.pool_gauges + self.next("pools"), "groups": groups, "bins": groups * BINS}
-        block = Block.zeros(Floor, sizes | pool_sizes(2 * margin, 2 * margin, activities))
+        shown = max((len(policy.terms) for policy in self.factory.policies if policy.is_outside), default=NONE)
+        block = Block.zeros(Floor, sizes | pool_sizes(2 * margin, 2 * margin, activities, shown))
         for table, fields in self.fields.items():
             for name, column in zip(fields, zip(*self.rows[table], strict=True), strict=False):
                 block[table][name] = list(column)
@@ -345,5 +354,7 @@ class _Layout:
         return block
 
 
-def pool_sizes(jobs: int, events: int, activities: int) -> dict[str, int]:
-    return {"jobs": jobs, "orders": jobs, "tasks": jobs + activities, "heap": events}
+def pool_sizes(jobs: int, events: int, activities: int, features: int) -> dict[str, int]:
+    """`features` is the most that an outsider is shown of a task, or NONE if none decides."""
+    views = 0 if features == NONE else (len(TASK_FACTS) + features) * (jobs + activities)
+    return {"jobs": jobs, "orders": jobs, "tasks": jobs + activities, "views": views, "heap": events}

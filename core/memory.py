@@ -10,7 +10,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 from llvmlite import ir
@@ -46,8 +46,10 @@ class Row:
 class Table(Generic[R]):
     """Rows of one kind. Indexing is checked, negative numbers included, only under NUMBA_BOUNDSCHECK=1."""
 
-    __getitem__: Callable[[int], R]
-    __len__: Callable[[], int]
+    if TYPE_CHECKING:
+
+        def __getitem__(self, index: int) -> R: ...
+        def __len__(self) -> int: ...
 
 
 def _dtype(kind: Any) -> Any:
@@ -56,15 +58,15 @@ def _dtype(kind: Any) -> Any:
     return _SCALARS[kind][0] if kind in _SCALARS else kind.dtype
 
 
-@cache
 def table_kinds(root: type[Row]) -> dict[str, type[Row]]:
     return {name: get_args(kind)[0] for name, kind in root.kinds.items() if get_origin(kind) is Table}
 
 
 @cache
-def _address_cells(root: type[Row]) -> NDArray[np.int64]:
+def _address_cells(name: str) -> NDArray[np.int64]:
+    root = _CLASSES[name]
     assert root.dtype.fields
-    return np.array([root.dtype.fields[name][1] // CELL for name in table_kinds(root)])
+    return np.array([root.dtype.fields[table][1] // CELL for table in table_kinds(root)])
 
 
 class Block:
@@ -75,7 +77,7 @@ class Block:
         self.address: int = memory.ctypes.data
         self.root: Any = np.frombuffer(memory, kind.dtype, count=1)[0]
         self._tables: dict[str, Rows] = {}
-        cells = _address_cells(kind)
+        cells = _address_cells(kind.__name__)
         memory[cells] = memory[cells + 2] + self.address
 
     @classmethod

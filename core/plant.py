@@ -87,6 +87,22 @@ def _buffer(value: Any) -> Any:
     return None if str(value).casefold() in {"unlimited", "inf", "infinite"} else value
 
 
+class Trip(Spec):
+    """Between two places of `paths`."""
+
+    start: Name = Field(alias="from")
+    end: Name = Field(alias="to")
+
+
+class Link(Trip):
+    time: Annotated[Minutes, Field(gt=0)]
+    """With no other vehicle on it."""
+    one_way: bool = False
+    congestion: Annotated[Number, Field(ge=0, le=100)] = 0
+    """The share of its time that each vehicle already on it adds."""
+    closures: Annotated[list[Outage], written_as(Outage | list[Outage], listed)] = []
+
+
 class Station(Spec):
     time: Time | None = None
     """Unless the route's step gives one."""
@@ -95,7 +111,8 @@ class Station(Spec):
     """Waiting places in front of the station. Default: unlimited."""
     conveyor: Conveyor | None = None
     """In place of the buffer."""
-    dispatch: PolicyField = FIFO
+    dispatch: PolicyField | None = None
+    """Default: the plant's."""
     crew: Name | None = None
     workers: Hands = 1
     """How many of the crew a job needs."""
@@ -114,12 +131,19 @@ class Station(Spec):
     shifts: Names = []
     """When its machines may run. Default: always."""
     at_shift_end: ShiftEnd = "pause"
+    trip: Trip | None = None
+    """A vehicle of its crew carries each job this way. The station's time is then that of handling."""
     position: tuple[Coordinate, Coordinate] | None = None
     """In metres."""
 
     @property
     def places(self) -> int | None:
         return self.conveyor.capacity if self.conveyor else self.buffer
+
+    @property
+    def menders(self) -> list[str]:
+        crews = [stop.crew for stop in self.failures] + [stop.crew for stop in self.maintenance]
+        return sorted({crew for crew in crews if crew})
 
     @property
     def setters(self) -> str | None:
@@ -165,6 +189,10 @@ class Crew(Spec):
     """Whether work in hand waits for the next free worker, or is finished in overtime."""
     walking_speed: Annotated[Number, Field(ge=0.1)] = 72
     """Metres per minute, between stations that have positions."""
+    home: Name | None = None
+    """For vehicles: where they start, and go back to when free."""
+    routing: Literal["live", "fixed"] = "live"
+    """For vehicles: whether they heed congestion. Both kinds go round closures."""
 
     @property
     def everyone(self) -> dict[str, Member]:
@@ -188,7 +216,9 @@ class SharedOptions(Option):
     station: list[Name]  # type: ignore[assignment]
 
 
-Step = Annotated[list[Option], written_as(Name | Option | SharedOptions | list[Name | Option], _step), Field(min_length=1)]
+Step = Annotated[
+    list[Option], written_as(Name | Option | SharedOptions | list[Name | Option], _step), Field(min_length=1)
+]
 
 
 class Product(Spec):
@@ -232,10 +262,12 @@ class Demand(Spec):
     times_known: bool = False
     """Show policies and due dates the drawn times, not the planned ones."""
     opening_wip: list[Stock] = []
+    external: bool = False
+    """All orders come from your own processes or agents."""
 
     @property
     def is_endless(self) -> bool:
-        return self.interarrival is None and self.orders is None
+        return self.interarrival is None and self.orders is None and not self.external
 
 
 class Span(NamedTuple):
@@ -270,14 +302,35 @@ class Run(Spec):
     ties: Literal["failure_first", "completion_first"] = "failure_first"
     drain: Minutes | None = None
     """How long past the window its orders are followed. Default: its length, and at least a week."""
+    timeout: Annotated[Minutes, Field(gt=0)] = 10
+    """Real time after which a replication that runs your own code counts as hung."""
     start: Annotated[datetime, written_as(str, lambda text: moment(str(text).strip()))] | None = None
     """The date at time 0. Default: an order book's first date, else a Monday at 00:00."""
+
+
+class Process(Spec):
+    python: str
+    """A SimPy generator function, as in supplier.py:deliver."""
+    params: dict[str, Any] = {}
+
+
+class Mesa(Spec):
+    python: str | None = None
+    """Your own subclass of `FloorModel`, as in agents.py:Shop."""
+    params: dict[str, Any] = {}
+    step: Annotated[Minutes, Field(ge=1 / 60_000)] | None = None
+    """The time between two calls of the model's `step`."""
 
 
 class Plant(Spec):
     name: Name = "plant"
     stations: Annotated[dict[Name, Station], Field(min_length=1, max_length=5_000)]
+    dispatch: PolicyField = FIFO
+    """For every station that has no crew and no `dispatch` of its own."""
     crews: dict[Name, Crew] = {}
+    paths: list[Link] = []
+    processes: dict[Name, Process] = {}
+    mesa: Mesa = Mesa.model_construct()
     shifts: dict[Name, Shift] = {}
     pallets: dict[Name, Pallets] = {}
     products: Annotated[dict[Name, Product], written_as(TableField | dict[Name, Product], lambda v: v)] = {}

@@ -1,11 +1,13 @@
 """How a station or a crew chooses among tasks. Every rule is a weighted sum of features; the lowest sum wins."""
 
-from typing import Annotated, Any, Self
+import json
+from random import Random
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, model_validator
 
 from floorsweep.core.errors import InputError, unknown
-from floorsweep.core.spec import Number, Spec, written_as
+from floorsweep.core.spec import Minutes, Number, Spec, Whole, written_as
 
 FEATURES = (  # in the order of kernel.codes.Feature
     *("waited", "time", "due", "age", "work_left", "slack", "steps_left", "next_time"),
@@ -30,9 +32,63 @@ RULES: dict[str, dict[str, float]] = {
 _STEADY = {*FEATURES[:9], "walk", "blocking"}  # these never reorder the jobs within a buffer
 
 
+class Network(Spec):
+    """One hidden layer of ReLU units that scores a task from its features. A policy file holds these keys as JSON."""
+
+    format: Literal[1] = 1
+    features: Annotated[list[str], Field(min_length=1)] = [
+        "time",
+        "waited",
+        "slack",
+        "work_left",
+        "queue",
+        "next_queue",
+    ]
+    hidden: Annotated[Whole, Field(ge=1, le=256)] = 16
+    scale: Annotated[Minutes, Field(gt=0)] = 10
+    """A typical time. Each feature x goes in as x / (|x| + scale)."""
+    weights: list[Annotated[Number, Field(ge=-16, le=16)]] | None = None
+    """For each hidden unit in turn: a weight per feature, its bias, its output weight."""
+    device: Literal["cpu", "gpu", "auto"] = "cpu"
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        for index, feature in enumerate(self.features):
+            if feature not in FEATURES:
+                raise InputError(unknown("feature", feature, FEATURES), "features", index)
+            if feature in self.features[:index]:
+                raise InputError(f"'{feature}' is listed twice. Remove one.", "features", index)
+        if self.weights is not None and len(self.weights) != (needed := self.hidden * (len(self.features) + 2)):
+            raise InputError(
+                f"there are {len(self.weights)} weights. Give {needed}: hidden × (features + 2).", "weights"
+            )
+        return self
+
+    @property
+    def all_weights(self) -> list[float]:
+        """Where none are given: small ones from a fixed seed, as a start for a search."""
+        draw = Random(0).random
+        return self.weights or [round(draw() - 0.5, 2) for _ in range(self.hidden * (len(self.features) + 2))]
+
+
+def read_network(value: Any, info: ValidationInfo) -> Any:
+    if not isinstance(value, str):
+        return value
+    assert info.context is not None
+    try:
+        return json.loads(info.context.read(value))
+    except json.JSONDecodeError as error:
+        raise InputError(f"{value} is not a policy file ({error}). Give one that `optimize` has saved.") from None
+
+
 class Policy(Spec):
     rule: str | None = Field(None, json_schema_extra={"enum": list(RULES)})
     weights: dict[str, Annotated[Number, Field(ge=-1e9, le=1e9)]] | None = None
+    network: Annotated[Network, written_as(str | Network, read_network)] | None = None
+    agent: str | None = None
+    """A class, as in agents.py:Picker, or a ready one's name. Beside `rule` or `weights`, it only reacts and steps."""
+    params: dict[str, Any] = {}
+    """Values for the agent's attributes."""
     k: Annotated[Number, Field(gt=0)] = 2
     """How far `atc` and `covert` look ahead."""
     b: Annotated[Number, Field(gt=0)] = 1
@@ -40,8 +96,11 @@ class Policy(Spec):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        if (self.rule is None) == (self.weights is None):
-            raise InputError("give exactly one of `rule` and `weights`.")
+        ways = sum(way is not None for way in (self.rule, self.weights, self.network))
+        if ways > 1 or (ways == 0 and self.agent is None):
+            raise InputError("give one of `rule`, `weights`, `network` and `agent`.")
+        if self.params and not self.agent:
+            raise InputError("`params` are for an `agent`. Add one, or remove them.", "params")
         if self.rule is not None and self.rule not in RULES:
             raise InputError(unknown("rule", self.rule, RULES))
         for feature in self.weights or {}:
@@ -51,16 +110,19 @@ class Policy(Spec):
 
     @property
     def terms(self) -> dict[str, float]:
+        """Each feature that counts, with its weight; or each that an outsider is shown."""
+        if self.is_outside:
+            return dict.fromkeys(self.network.features if self.network else FEATURES, 0)
         weights = RULES[self.rule] if self.rule else self.weights or {}
         return {feature: weights[feature] for feature in FEATURES if weights.get(feature)}
 
     @property
     def is_keyed(self) -> bool:
-        return len(self.terms) == 1 and set(self.terms) <= _STEADY
+        return not self.is_outside and len(self.terms) == 1 and set(self.terms) <= _STEADY
 
     @property
     def is_outside(self) -> bool:
-        return False
+        return self.rule is None and self.weights is None
 
 
 def _read(value: Any) -> Any:

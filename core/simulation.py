@@ -1,27 +1,30 @@
 """Driving the kernel from Python: running replications, growing its pools, and naming what went wrong."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
+from filelock import FileLock
+from numba.core import event
 from numpy.typing import NDArray
 
-from floorsweep.core.errors import SimulationError
+from floorsweep.core.errors import Deadlock, SimulationError
 from floorsweep.core.factory import Factory
-from floorsweep.core.kernel.codes import MINUTE, NEVER, NONE, Status
+from floorsweep.core.kernel.codes import MINUTE, NEVER, NONE, Action, Status
 from floorsweep.core.kernel.loop import advance
 from floorsweep.core.kernel.tallies import GROUP_CELLS
 from floorsweep.core.layout import lay_out, pool_sizes
-from floorsweep.core.memory import Block
+from floorsweep.core.memory import Block, Rows
+from floorsweep.core.quantiles import pool_quantiles
 
 Floats = NDArray[np.float64]
 
 MOST_JOBS = 8_000_000  # under way at one time
-_HANDLED_BY_CALLER = frozenset({Status.DONE, Status.REACHED, Status.DECIDE})
+_HANDLED_BY_CALLER = frozenset({Status.DONE, Status.REACHED, Status.DECIDE, Status.ALARM})
 
 
 def compile_kernel(on_compile: Callable[[], object] = lambda: None) -> None:
     """Load the kernel's machine code, or make it if this machine has none yet."""
-    from numba.core import event
 
     class Listener(event.Listener):  # type: ignore[misc]
         def on_start(self, _: object) -> None:
@@ -29,8 +32,11 @@ def compile_kernel(on_compile: Callable[[], object] = lambda: None) -> None:
 
         def on_end(self, _: object) -> None: ...
 
-    with event.install_listener("numba:compile", Listener()):
-        advance.compile("int64, int64, int64")  # type: ignore[attr-defined]
+    if not advance.signatures:  # type: ignore[attr-defined]
+        lock = FileLock(Path(advance.stats.cache_path, "compiling.lock"))  # type: ignore[attr-defined]
+        with lock, event.install_listener("numba:compile", Listener()):  # the others on this machine wait, then load it
+            advance.compile("int64, int64, int64")  # type: ignore[attr-defined]
+            pool_quantiles.compile("float64[:, :, ::1], float64[:, ::1], float64[:, ::1]")  # type: ignore[attr-defined]
 
 
 class Simulation:
@@ -56,12 +62,39 @@ class Simulation:
             status = advance(self.block.address, until, NONE)
         return status
 
+    def act(
+        self, action: Action, subject: int = 0, target: int = 0, time: int = 0, priority: int = 0, gain: float = 0
+    ) -> None:
+        """Have the kernel do one thing, and nothing else."""
+        self.block.root["request"] = (action, subject, target, time, priority, gain)
+        self.attend(advance(self.block.address, 0, subject))
+
+    def show_choices(self) -> None:
+        """Keep no buffer sorted, and pause at every real choice. The results stay the same. Call it before `begin`."""
+        policies, stations = self.block["policies"], self.block["stations"]
+        policies["keyed"] = stations["keyed"] = stations["in_order"] = 0
+        policies["asks_from"] = np.minimum(policies["asks_from"], 2)
+        self._grow()
+
+    def listen(self, kinds: int, urgent: int = 0) -> None:
+        """Log these kinds of `Note`, given as a bit each, and pause for the urgent ones."""
+        self.block.root["listening"], self.block.root["urgent"] = kinds, urgent
+        if kinds and not len(self.block["log"]):
+            self._grow()
+
+    def news(self) -> Rows:
+        """Empty the log."""
+        floor = self.block.root
+        notices = self.block["log"][: floor["logged"]].copy()
+        floor["logged"] = floor["news"] = 0
+        return notices
+
     def attend(self, status: int) -> None:
         """Deal with a pause that is the kernel's own affair."""
         if status == Status.GROW:
             self._grow()
         elif status == Status.DEADLOCK:
-            raise self._failure(self._deadlock())
+            raise self._failure(self._deadlock(), Deadlock)
         elif status == Status.ENDLESS_INSTANT:
             raise self._failure(self._endless_instant())
 
@@ -87,11 +120,13 @@ class Simulation:
             jobs = min(2 * jobs, MOST_JOBS + 2 * floor["margin"])
         if floor["events"] + floor["margin"] > events:
             events *= 2
-        self.block = block.resized(pool_sizes(jobs, events, len(block["activities"])))
+        log = max(len(block["log"]), 2 * (floor["logged"] + 4 * floor["margin"]) if floor["listening"] else 0)
+        features = block["policies"]["terms"][block["policies"]["asks_from"] != NEVER].max(initial=NONE)
+        self.block = block.resized({**pool_sizes(jobs, events, len(block["activities"]), features), "log": log})
         self.block.root["auditing"] = self.block.root["winding_up"] = True  # a growing backlog may mean a deadlock
 
-    def _failure(self, problem: str) -> SimulationError:
-        return SimulationError(f"Replication {self.block.root['replication']} stopped. {problem}")
+    def _failure(self, problem: str, kind: type[SimulationError] = SimulationError) -> SimulationError:
+        return kind(f"Replication {self.block.root['replication']} stopped. {problem}")
 
     def _stations(self, chosen: NDArray[np.bool_]) -> str:
         names = [f"'{name}'" for name, yes in zip(self.factory.plant.stations, chosen, strict=True) if yes]

@@ -48,6 +48,12 @@ class Files:
     notes: dict[str, None] = field(default_factory=dict)
     _parsed: dict[Any, Any] = field(default_factory=dict)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Files, (self.folder, self.contents, self.notes)
+
+    def has(self, name: str) -> bool:
+        return name in self.contents or (self.folder / name).is_file()
+
     def read(self, name: str) -> bytes:
         if name not in self.contents:
             path = self.folder / name
@@ -146,7 +152,8 @@ class Table:
             if len(found) > 1:
                 titles = " and ".join(shown(header[place]) for place in found)
                 raise InputError(f"{self.source.file}: the columns {titles} could both be '{name}'. Rename one.")
-            places.update({name: place for place in found})
+            if found:
+                places[name] = found[0]
         return places
 
     def _find_header(self, files: Files, required: list[str]) -> tuple[int, list[str], Iterator[Sequence[object]]]:
@@ -163,7 +170,9 @@ class Table:
                 closest = max(closest, (fit, missing, header), key=lambda attempt: attempt[0])
         if len({sheet for sheet, *_ in headers}) > 1:
             sheets = " and ".join(shown(sheet) for sheet, *_ in headers)
-            raise InputError(f"{self.source.file}: the sheets {sheets} both fit. Choose with {{file: ..., sheet: ...}}.")
+            raise InputError(
+                f"{self.source.file}: the sheets {sheets} both fit. Choose with {{file: ..., sheet: ...}}."
+            )
         if headers:
             # A lone column fits under every separator; a semicolon then keeps decimal commas whole.
             _, self._separator, number, header, rows = max(headers, key=lambda way: (len(way[3]), way[1] == ";"))

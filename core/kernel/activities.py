@@ -3,15 +3,17 @@
 from floorsweep.core.jit import compiled, inlined
 from floorsweep.core.kernel.agenda import schedule, wake_crew, wake_station
 from floorsweep.core.kernel.chains import append, remove
-from floorsweep.core.kernel.codes import NEVER, NONE, Duty, Event, Phase, Share
+from floorsweep.core.kernel.codes import NEVER, NONE, Duty, Event, Note, Phase, Share
+from floorsweep.core.kernel.notes import note
 from floorsweep.core.kernel.state import Activity, Floor, Machine, Worker
 from floorsweep.core.kernel.tallies import count, shift
 
 
 @inlined
-def _show(floor: Floor, machine: Machine, state: int) -> None:
+def _show(floor: Floor, machine: Machine, index: int, state: int) -> None:
     count(floor, machine.gauges + machine.state, floor.now - machine.since)
     machine.state, machine.since = state, floor.now
+    note(floor, Note.MACHINE.value, machine.station, index, machine.job if machine.jobs else NONE, NONE, state)
 
 
 @inlined
@@ -19,7 +21,7 @@ def restate(floor: Floor, index: int) -> None:
     """Work out a machine's state, and whether it can take a job."""
     machine = floor.machines[index]
     station = floor.stations[machine.station]
-    idle = machine.jobs == 0 and machine.down == 0 and not station.closed
+    idle = machine.jobs == 0 and machine.down == 0 and not (station.closed or machine.stopped)
     if idle != machine.idle:
         machine.idle = idle
         if idle:
@@ -30,19 +32,26 @@ def restate(floor: Floor, index: int) -> None:
             wake_station(floor, machine.station)
     activity = floor.activities[index]
     if machine.down > 0:
-        _show(floor, machine, Share.DOWN.value)
+        _show(floor, machine, index, Share.DOWN.value)
+    elif machine.stopped:
+        _show(floor, machine, index, Share.OFF.value)
     elif machine.jobs == 0:
-        _show(floor, machine, Share.OFF.value if station.resting else Share.IDLE.value)
+        _show(floor, machine, index, Share.OFF.value if station.resting else Share.IDLE.value)
     elif activity.phase == Phase.NONE:
-        _show(floor, machine, Share.BLOCKED.value)
+        _show(floor, machine, index, Share.BLOCKED.value)
+    elif machine.travelling:
+        _show(floor, machine, index, Share.BUSY.value)
     elif activity.due == NEVER:
-        _show(floor, machine, Share.OFF.value if station.resting else Share.WAITING.value)
+        _show(floor, machine, index, Share.OFF.value if station.resting else Share.WAITING.value)
 
 
 @inlined
-def set_duty(floor: Floor, worker: Worker, state: int) -> None:
+def set_duty(floor: Floor, index: int, state: int) -> None:
+    worker = floor.workers[index]
     count(floor, floor.crews[worker.crew].gauges + worker.state, floor.now - worker.since)
     worker.state, worker.since = state, floor.now
+    machine = NONE if worker.activity == NONE else floor.activities[worker.activity].machine
+    note(floor, Note.WORKER.value, worker.station, machine, NONE, index, state)
 
 
 @inlined
@@ -66,38 +75,38 @@ def join(floor: Floor, index: int, task: int) -> None:
     worker, activity = floor.workers[index], floor.activities[task]
     station = floor.machines[activity.machine].station
     remove(floor.crews[worker.crew].free, floor.workers, index)
-    append(activity.team, floor.workers, index)
+    append(activity.helpers if worker.gain > 0 else activity.team, floor.workers, index)
     walk = walk_time(floor, worker, station)
     worker.activity, worker.station = task, station
     if walk > 0:
         worker.due = floor.now + walk
         schedule(floor, worker.due, Event.WALK.value, index)
-        set_duty(floor, worker, Duty.WALKING.value)
+        set_duty(floor, index, Duty.WALKING.value)
     else:
-        activity.present += 1
-        set_duty(floor, worker, Duty.WORKING.value)
+        activity.present += worker.gain == 0
+        set_duty(floor, index, Duty.WORKING.value)
 
 
 @inlined
 def dismiss(floor: Floor, index: int) -> None:
     worker = floor.workers[index]
     activity, crew = floor.activities[worker.activity], floor.crews[worker.crew]
-    remove(activity.team, floor.workers, index)
-    activity.present -= worker.state == Duty.WORKING
-    worker.activity, worker.due = NONE, NEVER
+    remove(activity.helpers if worker.gain > 0 else activity.team, floor.workers, index)
+    activity.present -= worker.state == Duty.WORKING and worker.gain == 0
+    worker.activity, worker.due, worker.gain = NONE, NEVER, 0.0
     if worker.on_shift:
         append(crew.free, floor.workers, index)
-        set_duty(floor, worker, Duty.IDLE.value)
+        set_duty(floor, index, Duty.IDLE.value)
         wake_crew(floor, worker.crew)
     else:
         shift(floor, crew.gauges + Duty.OVERTIME.value, -1)
-        set_duty(floor, worker, Duty.AWAY.value)
+        set_duty(floor, index, Duty.AWAY.value)
 
 
 @inlined
 def disband(floor: Floor, activity: Activity) -> None:
-    while activity.team.size > 0:
-        dismiss(floor, activity.team.first)
+    while activity.team.size + activity.helpers.size > 0:
+        dismiss(floor, activity.team.first if activity.team.size > 0 else activity.helpers.first)
 
 
 @compiled
@@ -110,26 +119,36 @@ def _schedule_wear(floor: Floor, machine: Machine, duration: int) -> None:
 
 
 @inlined
+def _speed(floor: Floor, activity: Activity, station: int) -> float:
+    """That of the team's slowest, and what the helpers add."""
+    speed, member = float(NEVER) if activity.team.size > 0 else 1.0, activity.team.first
+    while member != NONE:
+        speed = min(speed, speed_at(floor, floor.workers[member], station))
+        member = floor.workers[member].next
+    gain, member = 1.0, activity.helpers.first
+    while member != NONE:
+        gain += floor.workers[member].gain * (floor.workers[member].state == Duty.WORKING)
+        member = floor.workers[member].next
+    return speed * gain
+
+
+@inlined
 def run(floor: Floor, index: int) -> None:
     activity = floor.activities[index]
     machine = floor.machines[activity.machine]
-    duration = activity.left
-    activity.speed = 1.0
-    if activity.hands > 0:
-        activity.speed = NEVER
-        member = activity.team.first
-        while member != NONE:
-            activity.speed = min(activity.speed, speed_at(floor, floor.workers[member], machine.station))
-            member = floor.workers[member].next
-        if activity.speed != 1:
-            duration = int(duration / activity.speed + 0.5)
+    duration, activity.speed = activity.left, 1.0
+    if activity.team.size + activity.helpers.size > 0:
+        activity.speed = _speed(floor, activity, machine.station)
+        duration = int(duration / activity.speed + 0.5)
     activity.started, activity.due = floor.now, floor.now + duration
     setting_up = activity.phase == Phase.SETUP
     schedule(floor, activity.due, Event.SETUP.value if setting_up else Event.COMPLETION.value, index)
     if activity.phase != Phase.REPAIR:
-        _show(floor, machine, Share.SETUP.value if setting_up else Share.BUSY.value)
+        _show(floor, machine, activity.machine, Share.SETUP.value if setting_up else Share.BUSY.value)
         if machine.age + duration >= machine.wear_limit and not setting_up:
             _schedule_wear(floor, machine, duration)
+    else:
+        note(floor, Note.MENDING.value, machine.station, activity.machine, NONE, NONE, 1)
 
 
 @inlined
@@ -172,9 +191,11 @@ def _wait(floor: Floor, index: int, held: bool) -> None:
     activity = floor.activities[index]
     station = floor.stations[floor.machines[activity.machine].station]
     halt(floor, activity)
-    if activity.team.size > 0:
+    if activity.team.size > 0 and not floor.machines[activity.machine].travelling:
         short = activity.team.size < activity.hands
-        needed_elsewhere = held and (station.closed or floor.crews[activity.crew].repairs)
+        needed_elsewhere = held and (
+            station.closed or floor.machines[activity.machine].stopped or floor.crews[activity.crew].repairs
+        )
         no_partner = short and station.qualified < activity.hands
         member = activity.team.first
         while member != NONE:
@@ -185,6 +206,8 @@ def _wait(floor: Floor, index: int, held: bool) -> None:
     set_calling(floor, index, not held and activity.team.size < activity.hands)
     if activity.phase != Phase.REPAIR:
         restate(floor, activity.machine)
+    else:
+        note(floor, Note.MENDING.value, floor.machines[activity.machine].station, activity.machine, NONE, NONE, 0)
 
 
 @compiled
@@ -193,19 +216,20 @@ def refresh(floor: Floor, index: int) -> None:
     activity = floor.activities[index]
     machine = floor.machines[activity.machine]
     station = floor.stations[machine.station]
-    held = (machine.down > 0 or (station.closed and not station.finishes)) and activity.phase != Phase.REPAIR
+    unfit = machine.down > 0 or machine.stopped or machine.travelling or (station.closed and not station.finishes)
+    held = unfit and activity.phase != Phase.REPAIR
     if held or activity.present < activity.hands:
         _wait(floor, index, held)
-    elif activity.due == NEVER:
-        if activity.calling:
-            set_calling(floor, index, False)
+    elif activity.due == NEVER or activity.speed != _speed(floor, activity, machine.station):
+        halt(floor, activity)
+        set_calling(floor, index, False)
         run(floor, index)
 
 
 @inlined
-def prepare(floor: Floor, activity: Activity, phase: int, time: int, planned: int, crew: int, hands: int) -> None:
+def prepare(floor: Floor, activity: Activity, phase: int, time: int, dist: int, crew: int, hands: int) -> None:
     """Give an activity its next phase. The team stays if the phase is for the same crew."""
     if crew != activity.crew:
         disband(floor, activity)
-    activity.phase, activity.left, activity.planned = phase, time, planned
+    activity.phase, activity.left, activity.drawn, activity.dist = phase, time, time, dist
     activity.crew, activity.hands = crew, 0 if crew == NONE else hands

@@ -99,6 +99,17 @@ def head(queue: Queue, jobs: Table[Job]) -> int:
     return first
 
 
+@compiled
+def first_in_line(queue: Queue, jobs: Table[Job]) -> int:
+    """What `head` would be, for a queue that is not keyed."""
+    best = index = queue.line.first
+    while index != NONE:
+        if precedes(jobs[index], jobs[best]):
+            best = index
+        index = jobs[index].next
+    return best
+
+
 @inlined
 def pull(queue: Queue, jobs: Table[Job], index: int) -> None:
     """Take out the head, or any job of the line."""

@@ -23,6 +23,7 @@ class Status(IntEnum):
     BREATHE = 5  # lets Python handle signals
     DEADLOCK = 6
     ENDLESS_INSTANT = 7
+    ALARM = 8  # it is an outsider's turn: the log has news, or the time asked for has come
 
 
 class Event(IntEnum):
@@ -39,6 +40,43 @@ class Event(IntEnum):
     PALLET = 8
     SHIFT = 9
     WINDOW = 10
+    ALARM = 11
+
+
+class Note(IntEnum):
+    """What the log can hold."""
+
+    ARRIVE = 0
+    FINISH = 1
+    DELIVER = 2
+    SCRAP = 3
+    FAIL = 4
+    REPAIR = 5
+    START = 6  # this and the later ones are news only when their instant is over
+    BLOCK = 7
+    QUEUE = 8
+    ENTER = 9
+    MACHINE = 10  # a change of state. This and the rest are for traces only
+    WORKER = 11
+    MENDING = 12  # a repair runs, or waits for its crew
+    BOUND = 13  # where a finished job is to go
+    LEAVE = 14  # a job comes off its machine
+
+
+class Action(IntEnum):
+    """What an outsider can do between two steps of the kernel."""
+
+    NONE = 0
+    ALARM = 1
+    CHOOSE = 2
+    ORDER = 3
+    STOP = 4
+    START = 5
+    LEAVE = 6
+    JOIN = 7
+    ARRIVE = 8
+    REDRAW = 9
+    WAKE = 10  # ask those who chose to wait again
 
 
 class Share(IntEnum):

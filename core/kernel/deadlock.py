@@ -1,8 +1,8 @@
 """Finding out that jobs can never move again, and which stations hold them."""
 
 from floorsweep.core.jit import compiled
-from floorsweep.core.kernel.codes import NEVER, NONE, Phase, Total
 from floorsweep.core.kernel.chains import head
+from floorsweep.core.kernel.codes import NEVER, NONE, Phase, Total
 from floorsweep.core.kernel.dispatch import on_ripe, startable
 from floorsweep.core.kernel.flow import has_room
 from floorsweep.core.kernel.state import Floor, Station

@@ -4,14 +4,16 @@ from floorsweep.core.jit import compiled, inlined
 from floorsweep.core.kernel.activities import join, refresh, speed_at
 from floorsweep.core.kernel.agenda import wake_crew, wake_station
 from floorsweep.core.kernel.chains import append, head, remove
-from floorsweep.core.kernel.codes import NEVER, NONE, Phase, Share, Status
-from floorsweep.core.kernel.features import score
+from floorsweep.core.kernel.codes import NEVER, NONE, Note, Phase, Share, Status
+from floorsweep.core.kernel.features import measure, score
 from floorsweep.core.kernel.flow import let_in
 from floorsweep.core.kernel.operations import start
 from floorsweep.core.kernel.state import Crew, Floor, Policy, Shelf, Station, Task
 from floorsweep.core.kernel.tallies import shift
 
-_CALL = -(1 << 40)  # outranks any new job; a call whose team is half there counts double
+TASK_FACTS = ("station", "order", "product", "priority", "due", "phase")  # before the features, in a row of `views`
+# Tasks rank thus: a team that is half there, repairs, then by priority, with a job on a machine before a new one.
+_FIRST = -(1 << 40)
 
 
 @inlined
@@ -58,7 +60,7 @@ def _list_jobs(floor: Floor, index: int, policy: Policy) -> None:
         if _is_ready(station, shelf) and shelf.hands <= station.qualified:
             job = head(shelf.jobs, floor.jobs)
             while job != NONE:
-                _list(floor, floor.jobs[job].rank, index, job, NONE)
+                _list(floor, 2 * floor.jobs[job].rank, index, job, NONE)
                 job = NONE if policy.keyed else floor.jobs[job].next
     offer = station.offer
     if offer == NONE or (station.buffer == 0 and station.places > 0):  # a blocked job goes before new supply
@@ -76,12 +78,14 @@ def _list_calls(floor: Floor, crew: Crew, worker: int) -> None:
         staffed = activity.hands == 1 or activity.hands <= floor.stations[machine.station].qualified
         if staffed and speed_at(floor, floor.workers[worker], machine.station) > 0:
             job = NONE if floor.activities[activity.machine].phase == Phase.NONE else machine.job
-            _list(floor, _CALL * (2 if activity.team.size > 0 else 1), machine.station, job, index)
+            paused = activity.phase != Phase.REPAIR and activity.team.size == 0
+            rank = 2 * floor.jobs[job].rank - 1 if paused else _FIRST * (1 + activity.team.size)
+            _list(floor, rank, machine.station, job, index)
         index = activity.next
 
 
 @compiled
-def wins_tie(floor: Floor, a: Task, b: Task) -> bool:
+def _wins_tie(floor: Floor, a: Task, b: Task) -> bool:
     """By order number, then station, then the job made first."""
     number_a = NEVER if a.job == NONE else floor.jobs[a.job].number
     number_b = NEVER if b.job == NONE else floor.jobs[b.job].number
@@ -99,10 +103,46 @@ def _best(floor: Floor, policy: Policy) -> int:
     best, lowest = 0, score(floor, policy, floor.tasks[0], floor.decider)
     for index in range(1, floor.task_count):
         value = score(floor, policy, floor.tasks[index], floor.decider)
-        if value == lowest and wins_tie(floor, floor.tasks[index], floor.tasks[best]):
+        if value == lowest and _wins_tie(floor, floor.tasks[index], floor.tasks[best]):
             best = index
         best, lowest = index if value < lowest else best, min(value, lowest)
     return best
+
+
+@compiled
+def _show_tasks(floor: Floor, policy: Policy) -> None:
+    """Put the tasks in tie order (by Shell's method), and write a row of `views` for each."""
+    gap = floor.task_count
+    while gap > 1:
+        gap = max(gap * 5 // 11, 1)
+        for index in range(gap, floor.task_count):
+            while index >= gap and _wins_tie(floor, floor.tasks[index], floor.tasks[index - gap]):
+                a, b = floor.tasks[index], floor.tasks[index - gap]
+                a.job, a.activity, a.station, b.job, b.activity, b.station = (
+                    b.job,
+                    b.activity,
+                    b.station,
+                    a.job,
+                    a.activity,
+                    a.station,
+                )
+                index -= gap
+    for index in range(floor.task_count):
+        task, cell = floor.tasks[index], index * (len(TASK_FACTS) + policy.terms)
+        number = product = priority = NONE
+        due = NEVER
+        if task.job != NONE:
+            job = floor.jobs[task.job]
+            order = floor.orders[job.order]
+            number, product, priority = job.number, job.product, order.priority
+            due = NEVER if order.allowance == NEVER else min(order.arrival, floor.now) + order.allowance
+        phase = NONE if task.activity == NONE else floor.activities[task.activity].phase
+        for fact in (task.station, number, product, priority, due, phase):
+            floor.views[cell].value = fact
+            cell += 1
+        for term in range(policy.terms):
+            feature = floor.terms[policy.first_term + term].feature
+            floor.views[cell + term].value = measure(floor, feature, policy, task, floor.decider)
 
 
 @inlined
@@ -145,7 +185,9 @@ def take(floor: Floor, choice: int) -> None:
 @inlined
 def _decide(floor: Floor, policy: Policy, worker: int) -> None:
     floor.decider = worker
-    if policy.outside:
+    if floor.task_count >= policy.asks_from:
+        _show_tasks(floor, policy)
+        floor.suggested = _best(floor, policy) if floor.listening >> Note.MACHINE.value else NONE
         floor.status = Status.DECIDE.value
     else:
         take(floor, 0 if floor.task_count == 1 else _best(floor, policy))
@@ -185,7 +227,7 @@ def serve_crew(floor: Floor) -> None:
     floor.task_count, floor.task_rank = 0, NEVER
     if crew.calls.size > 0:
         _list_calls(floor, crew, worker)
-    index = crew.ready.first if floor.task_count == 0 else NONE
+    index = crew.ready.first
     while index != NONE:
         if speed_at(floor, floor.workers[worker], index) > 0:
             _list_jobs(floor, index, policy)

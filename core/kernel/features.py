@@ -4,7 +4,7 @@ import math
 
 from floorsweep.core.jit import compiled, inlined
 from floorsweep.core.kernel.activities import walk_time
-from floorsweep.core.kernel.codes import MINUTE, NEVER, NONE, Feature
+from floorsweep.core.kernel.codes import MINUTE, NEVER, NONE, Feature, Phase
 from floorsweep.core.kernel.routes import known_time
 from floorsweep.core.kernel.state import Floor, Job, Policy, Station, Task, Term
 
@@ -106,7 +106,10 @@ def measure(floor: Floor, feature: int, policy: Policy, task: Task, worker: int)
         if feature == Feature.WAITED:
             return float(floor.now - floor.activities[task.activity].since)
         if feature == Feature.TIME:
-            return float(floor.activities[task.activity].planned)
+            activity = floor.activities[task.activity]
+            return float(
+                floor.jobs[task.job].time if activity.phase == Phase.PROCESS else floor.dists[activity.dist].mean
+            )
         if task.job == NONE or feature == Feature.SETUP:
             return FAR if feature in (Feature.DUE.value, Feature.SLACK.value, Feature.CRITICAL_RATIO.value) else 0.0
     job = floor.jobs[task.job]

@@ -4,8 +4,9 @@ from floorsweep.core.jit import compiled, inlined
 from floorsweep.core.kernel.activities import restate
 from floorsweep.core.kernel.agenda import schedule, wake_station
 from floorsweep.core.kernel.chains import append, head, precedes, pull, push, remove
-from floorsweep.core.kernel.codes import NEVER, NONE, OUTSIDE, Event, Share, Status
+from floorsweep.core.kernel.codes import NEVER, NONE, OUTSIDE, Event, Note, Share, Status
 from floorsweep.core.kernel.features import queue_key
+from floorsweep.core.kernel.notes import note
 from floorsweep.core.kernel.orders import backlog_gate, draw_order, enter, launch_parts, launch_unit
 from floorsweep.core.kernel.routes import known_time, take_step
 from floorsweep.core.kernel.state import Floor, Job, Station
@@ -39,15 +40,17 @@ def free_pallet(floor: Floor, job: Job) -> None:
 
 
 @inlined
-def lift(floor: Floor, job: Job) -> None:
+def lift(floor: Floor, index: int) -> None:
     """Take a job from where it has been until now."""
+    job = floor.jobs[index]
     holder = job.holder
     job.holder = NONE
     if holder == OUTSIDE:
-        enter(floor, job)
+        enter(floor, index)
     elif holder != NONE:
         machine = floor.machines[holder]
         machine.jobs -= 1
+        note(floor, Note.LEAVE.value, machine.station, holder, index, NONE, 0)
         if job.pallet != NONE and job.pallet == floor.stations[machine.station].frees_pallet:
             free_pallet(floor, job)
         restate(floor, holder)
@@ -58,6 +61,7 @@ def _shelve(floor: Floor, station: Station, job: Job, index: int) -> None:
     """A job is ready to be started."""
     job.key = queue_key(floor, station.sort_by, job)
     push(floor.shelves[job.shelf].jobs, floor.jobs, index, station.keyed)
+    note(floor, Note.QUEUE.value, job.station, NONE, index, NONE, -job.rank)
     station.waiting += 1
     station.work += job.time
     if station.batch_wait != NEVER:
@@ -84,7 +88,7 @@ def _place(floor: Floor, index: int) -> None:
     station = floor.stations[job.station]
     station.places += 1
     if station.buffer > 0:
-        lift(floor, job)
+        lift(floor, index)
         job.since = floor.now
         shift(floor, station.gauges + Share.QUEUE.value, 1)
     if station.transit > 0:
@@ -182,6 +186,7 @@ def forward(floor: Floor, index: int) -> None:
     step = floor.steps[job.step]
     gate, station = floor.gates[step.gate], floor.stations[step.station]
     job.since = floor.now
+    note(floor, Note.BOUND.value, NONE, job.holder, index, NONE, job.station)
     if station.takes_pallet != NONE:
         free_pallet(floor, job)  # rework that goes back this far waits for a pallet like any other job
     if station.side_gates > 0:
@@ -192,6 +197,7 @@ def forward(floor: Floor, index: int) -> None:
         _place(floor, index)
     else:
         append(gate.blocked, floor.jobs, index)
+        note(floor, Note.BLOCK.value, floor.machines[job.holder].station, job.holder, index, NONE, 1)
 
 
 @inlined

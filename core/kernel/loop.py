@@ -1,9 +1,10 @@
 """The event loop. It can stop between any two actions and go on later, since all it knows is in the floor."""
 
 from floorsweep.core.jit import compiled, entry, inlined
+from floorsweep.core.kernel.actions import carry_out
 from floorsweep.core.kernel.activities import refresh, set_duty, stop_clock
 from floorsweep.core.kernel.agenda import ENTITY_BITS, pop
-from floorsweep.core.kernel.codes import NEVER, NONE, Duty, Event, Phase, Status, Total
+from floorsweep.core.kernel.codes import NEVER, NONE, Action, Duty, Event, Phase, Status, Total
 from floorsweep.core.kernel.deadlock import circular_wait, mark_holders, standstill, start_short_batch
 from floorsweep.core.kernel.dispatch import on_ripe, serve_crew, serve_station, take
 from floorsweep.core.kernel.flow import admit, on_pallet_back, on_transit
@@ -34,15 +35,15 @@ def _on_activity_end(floor: Floor, index: int) -> None:
 
 @compiled
 def _on_other(floor: Floor, kind: int, index: int) -> None:
-    if kind == Event.ARRIVAL:
+    if kind == Event.ARRIVAL and floor.next_arrival == floor.now:
         on_arrival(floor)
     elif kind == floor.failure_event and floor.modes[index].due == floor.now:
         on_stoppage(floor, index)
     elif kind == Event.WALK and floor.workers[index].due == floor.now:
         worker = floor.workers[index]
         worker.due = NEVER
-        set_duty(floor, worker, Duty.WORKING.value)
-        floor.activities[worker.activity].present += 1
+        set_duty(floor, index, Duty.WORKING.value)
+        floor.activities[worker.activity].present += worker.gain == 0
         refresh(floor, worker.activity)
     elif kind == Event.TRANSIT:
         on_transit(floor, index)
@@ -56,11 +57,16 @@ def _on_other(floor: Floor, kind: int, index: int) -> None:
         open_window(floor)
     elif kind == Event.WINDOW and index == CLOSES:
         close_window(floor)
+    elif kind == Event.ALARM and (floor.news or index == 1):
+        floor.news, floor.status = False, Status.ALARM.value
 
 
 @compiled
 def _wind_up(floor: Floor) -> bool:
     """At the end of an instant, see whether the replication is over. Returns whether the clock may move on."""
+    if floor.news:
+        floor.news, floor.status = False, Status.ALARM.value
+        return False
     if floor.exhausted and floor.closes == NEVER and floor.gauges[Total.OPEN.value].level == 0:
         close_window(floor)
     closed = floor.stops != NEVER
@@ -112,7 +118,7 @@ def _run(floor: Floor, until: int) -> None:
                 return
         code = pop(floor)
         kind, index = code >> ENTITY_BITS, code & ((1 << ENTITY_BITS) - 1)
-        if kind == Event.COMPLETION or kind == Event.SETUP:  # noqa: SIM109
+        if kind == Event.COMPLETION or kind == Event.SETUP:
             _on_activity_end(floor, index)
         else:
             _on_other(floor, kind, index)
@@ -120,14 +126,22 @@ def _run(floor: Floor, until: int) -> None:
 
 @compiled
 def resume(floor: Floor, until: int, choice: int) -> int:
-    """Run until a `Status` arises, and return it. `choice` answers a previous DECIDE."""
-    deciding = floor.status == Status.DECIDE
+    """Run until a `Status` arises, and return it. `choice` answers a previous DECIDE.
+
+    If `floor.request` is set, only that is done, and an open decision stays open.
+    """
+    status, action = floor.status, floor.request.action
     floor.status = Status.RUNNING.value
-    if deciding:
+    if status == Status.DECIDE and action in (Action.NONE.value, Action.CHOOSE.value):
         take(floor, choice)
     while True:
         if not floor.begun:
             reset(floor)
+        if action != Action.NONE:
+            carry_out(floor, floor.request)
+            floor.request.action = Action.NONE.value
+            outcome, floor.status = floor.status, Status.RUNNING.value if action == Action.CHOOSE else status
+            return outcome
         _run(floor, until)
         if floor.status != Status.DONE or floor.replication > floor.last_replication:
             return floor.status

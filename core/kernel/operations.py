@@ -3,12 +3,13 @@
 from floorsweep.core.jit import compiled, inlined
 from floorsweep.core.kernel.activities import disband, join, prepare, refresh, restate, run, set_calling
 from floorsweep.core.kernel.agenda import wake_station
-from floorsweep.core.kernel.chains import head, pull, remove
-from floorsweep.core.kernel.codes import NEVER, NONE, Phase, Share
+from floorsweep.core.kernel.chains import first_in_line, head, pull, remove
+from floorsweep.core.kernel.codes import NEVER, NONE, Note, Phase, Share
 from floorsweep.core.kernel.draws import draw, mix, uniform
 from floorsweep.core.kernel.features import least_setup, setup_between
 from floorsweep.core.kernel.flow import forward, free_pallet, let_in, lift
-from floorsweep.core.kernel.orders import drop_job, launch, leave, strike_off
+from floorsweep.core.kernel.notes import note
+from floorsweep.core.kernel.orders import ADDED, drop_job, launch, leave, strike_off
 from floorsweep.core.kernel.routes import move_on, send_to
 from floorsweep.core.kernel.state import Floor, Machine, Station
 from floorsweep.core.kernel.tallies import count, shift
@@ -17,7 +18,7 @@ _INSPECTION, _NEXT_VISIT, _REMAKE = 8, 1 << 41, 1 << 42  # offsets for a job's d
 
 
 @inlined
-def _mount(floor: Floor, station: Station, index: int, holder: int) -> None:
+def _mount(floor: Floor, station: Station, index: int, holder: int, worker: int) -> None:
     job = floor.jobs[index]
     if index == station.offer:
         station.offer = NONE
@@ -33,20 +34,21 @@ def _mount(floor: Floor, station: Station, index: int, holder: int) -> None:
         if station.buffer > 0:
             shift(floor, station.gauges + Share.QUEUE.value, -1)
     if job.holder != NONE:
-        lift(floor, job)
+        lift(floor, index)
     job.holder, job.mate = holder, NONE
+    note(floor, Note.START.value, job.station, holder, index, worker, -job.rank)
     floor.machines[holder].jobs += 1
 
 
 @compiled
-def _fill_batch(floor: Floor, station: Station, holder: int) -> int:
+def _fill_batch(floor: Floor, station: Station, holder: int, worker: int) -> int:
     """Add jobs to the one picked, and return the one with the longest time, which sets the batch's."""
     machine = floor.machines[holder]
     longest = last = machine.job
     shelf = floor.shelves[floor.jobs[last].shelf]
     while machine.jobs < station.batch_size and shelf.jobs.size > 0:
-        index = head(shelf.jobs, floor.jobs)
-        _mount(floor, station, index, holder)
+        index = head(shelf.jobs, floor.jobs) if station.keyed else first_in_line(shelf.jobs, floor.jobs)
+        _mount(floor, station, index, holder, worker)
         floor.jobs[last].mate = last = index
         if floor.jobs[index].time > floor.jobs[longest].time:
             longest = index
@@ -58,17 +60,17 @@ def _prepare_handling(floor: Floor, index: int, phase: int, dist: int, crew: int
     machine = floor.machines[index]
     job = floor.jobs[machine.job]
     step = floor.steps[job.step]
-    time = draw(floor, dist, mix(job.seed, step.salt + phase))
+    time = draw(floor, dist, mix(job.seed ^ floor.luck, step.salt + phase))
     hands = floor.shelves[step.shelf].hands if crew == floor.stations[machine.station].crew else 1
-    prepare(floor, floor.activities[index], phase, time, floor.dists[dist].mean, crew, hands)
+    prepare(floor, floor.activities[index], phase, time, dist, crew, hands)
 
 
 @inlined
 def _prepare_processing(floor: Floor, index: int, station: Station, machine: Machine) -> None:
-    job = floor.jobs[machine.job]
+    job = floor.jobs[machine.timed]
     crew = station.crew if station.load == NONE else NONE
     hands = floor.shelves[job.shelf].hands
-    prepare(floor, floor.activities[index], Phase.PROCESS.value, machine.work, job.time, crew, hands)
+    prepare(floor, floor.activities[index], Phase.PROCESS.value, job.drawn, floor.steps[job.step].time, crew, hands)
 
 
 @inlined
@@ -88,9 +90,9 @@ def start(floor: Floor, place: int, first: int, worker: int) -> None:
     remove(station.idle, floor.machines, index)
     machine.idle, machine.job = False, first
     station.last_start = floor.now
-    _mount(floor, station, first, index)
-    timed = floor.jobs[_fill_batch(floor, station, index)] if station.batch_size > 1 else job
-    machine.work = timed.drawn
+    _mount(floor, station, first, index, worker)
+    machine.timed = _fill_batch(floor, station, index, worker) if station.batch_size > 1 else first
+    machine.travelling = station.driven
     if station.takes_pallet != NONE:
         job.pallet = station.takes_pallet
         floor.pools[job.pallet].free -= 1
@@ -104,7 +106,7 @@ def start(floor: Floor, place: int, first: int, worker: int) -> None:
     activity = floor.activities[index]
     if worker != NONE and activity.crew == station.crew:
         join(floor, worker, index)
-    if activity.present == activity.hands:
+    if activity.present == activity.hands and not station.driven:
         run(floor, index)
     else:
         refresh(floor, index)
@@ -118,11 +120,12 @@ def _scrap(floor: Floor, index: int) -> None:
     """A part that a customer or an assembly waits for is made again."""
     job = floor.jobs[index]
     count(floor, floor.stations[job.station].gauges + Share.SCRAPPED.value, 1)
+    note(floor, Note.SCRAP.value, job.station, job.holder, index, NONE, 1)
     free_pallet(floor, job)
-    lift(floor, job)
+    lift(floor, index)
     if job.parent == NONE:
         leave(floor, job)
-    if job.parent == NONE and floor.endless:
+    if job.parent == NONE and floor.endless and job.number < ADDED:
         strike_off(floor, job.order, False)
         drop_job(floor, index)
     else:
@@ -140,12 +143,14 @@ def _deliver(floor: Floor, index: int) -> int:
     if job.parent == NONE:
         leave(floor, job)
         strike_off(floor, job.order, True)
+        if floor.orders[job.order].left == 0:
+            note(floor, Note.DELIVER.value, job.station, job.holder, index, NONE, -job.rank)
     else:
         floor.jobs[job.parent].missing -= 1
         if floor.jobs[job.parent].missing == 0:
             assembly = job.parent
             floor.jobs[assembly].holder, job.holder = job.holder, NONE
-    lift(floor, job)
+    lift(floor, index)
     drop_job(floor, index)
     return assembly
 
@@ -155,7 +160,7 @@ def _passes(floor: Floor, index: int) -> bool:
     """Inspect a job. One that needs rework passes, with its route turned back."""
     job = floor.jobs[index]
     step = floor.steps[job.step]
-    chance = uniform(mix(job.seed, step.salt + _INSPECTION))
+    chance = uniform(mix(job.seed ^ floor.luck, step.salt + _INSPECTION))
     if chance < step.scrap:
         _scrap(floor, index)
         return False
@@ -189,6 +194,7 @@ def scrap_work(floor: Floor, index: int) -> None:
 def _pass_on(floor: Floor, index: int) -> None:
     job = floor.jobs[index]
     step = floor.steps[job.step]
+    note(floor, Note.FINISH.value, job.station, job.holder, index, NONE, -job.rank)
     if step.scrap + step.rework > 0 and not _passes(floor, index):
         return
     if job.following == NONE:

@@ -3,13 +3,15 @@
 from floorsweep.core.jit import compiled, inlined
 from floorsweep.core.kernel.agenda import schedule
 from floorsweep.core.kernel.chains import append, push
-from floorsweep.core.kernel.codes import NEVER, NONE, OUTSIDE, WEEK, Event, Status, Total
+from floorsweep.core.kernel.codes import NEVER, NONE, OUTSIDE, WEEK, Event, Note, Status, Total
 from floorsweep.core.kernel.draws import draw, mix, uniform
+from floorsweep.core.kernel.notes import note
 from floorsweep.core.kernel.routes import move_on, route_work, send_to, start_route
 from floorsweep.core.kernel.state import Floor, Job, Order
 from floorsweep.core.kernel.tallies import count, read_gauges, shift, tally_order, tally_part
 
 UNIT_BITS = 24  # room for an order's quantity in a job's seed
+ADDED = 1 << 36  # the first number of the orders that outsiders add
 OPENS, CLOSES, STOPS = 0, 1, 2  # the entities of WINDOW events
 _ARRIVALS, _PRODUCTS, _QUANTITIES = 1 << 61, 2 << 59, 3 << 59  # offsets into the replication's stream
 _ADMITTED = 1 << 32  # outranks any priority
@@ -93,11 +95,13 @@ def launch(floor: Floor, index: int) -> None:
 
 
 @inlined
-def launch_unit(floor: Floor, index: int) -> None:
+def launch_unit(floor: Floor, index: int) -> int:
     """The backlog holds one job of an order at a time, whatever the quantity."""
     order = floor.orders[index]
-    launch(floor, new_job(floor, index, order.product, _unit_seed(floor, order, order.launched), NONE))
+    job = new_job(floor, index, order.product, _unit_seed(floor, order, order.launched), NONE)
+    launch(floor, job)
     order.launched += 1
+    return job
 
 
 @compiled
@@ -148,7 +152,8 @@ def _count_open(floor: Floor, change: int) -> None:
 
 
 @inlined
-def _arrive(floor: Floor, order: Order) -> None:
+def _arrive(floor: Floor, order: Order, job: int) -> None:
+    note(floor, Note.ARRIVE.value, floor.jobs[job].station, NONE, job, NONE, order.priority)
     order.arrival = floor.now
     if floor.by_orders:
         if floor.arrived == floor.warmup > 0:
@@ -179,24 +184,30 @@ def draw_order(floor: Floor) -> None:
     if floor.quantity != NONE:
         quantity = max(1, draw(floor, floor.quantity, mix(floor.stream, _QUANTITIES + number)))
     index = _new_order(floor, number, low, quantity)
+    job = launch_unit(floor, index)
     if not floor.endless:
-        _arrive(floor, floor.orders[index])
-    launch_unit(floor, index)
+        _arrive(floor, floor.orders[index], job)
+
+
+@compiled
+def place_order(floor: Floor, number: int, product: int, quantity: int, priority: int, due: int) -> None:
+    index = _new_order(floor, number, product, quantity)
+    order = floor.orders[index]
+    order.priority = priority
+    if due != NEVER:
+        order.allowance = due - floor.now
+    _arrive(floor, order, launch_unit(floor, index))
 
 
 @compiled
 def _book_order(floor: Floor) -> None:
     booking = floor.book[floor.next_booking]
     floor.next_booking += 1
-    index = _new_order(floor, booking.number, booking.product, booking.quantity)
-    order = floor.orders[index]
-    order.priority = booking.priority
-    if booking.due != NEVER:
-        order.allowance = booking.due - floor.now
     if booking.step == NONE:
-        _arrive(floor, order)
-        launch_unit(floor, index)
+        place_order(floor, booking.number, booking.product, booking.quantity, booking.priority, booking.due)
         return
+    index = _new_order(floor, booking.number, booking.product, 1)
+    order = floor.orders[index]
     order.arrival, order.launched = 0, 1  # opening WIP came before the window, and is past `wip_limit`
     _count_open(floor, 1)
     row = new_job(floor, index, order.product, _unit_seed(floor, order, 0), NONE)
@@ -211,21 +222,29 @@ def _book_order(floor: Floor) -> None:
     _join_backlog(floor, row)
 
 
+@inlined
+def expect_at(floor: Floor, time: int) -> None:
+    floor.next_arrival = time
+    schedule(floor, time, Event.ARRIVAL.value, 0)
+
+
 @compiled
 def expect_order(floor: Floor) -> None:
     if floor.next_booking < len(floor.book):
-        schedule(floor, floor.book[floor.next_booking].arrival, Event.ARRIVAL.value, 0)
+        expect_at(floor, floor.book[floor.next_booking].arrival)
     elif floor.interarrival != NONE:
         gap = draw(floor, floor.interarrival, mix(floor.stream, _ARRIVALS + floor.next_number))
-        schedule(floor, floor.now + gap, Event.ARRIVAL.value, 0)
+        floor.last_arrival = floor.now
+        expect_at(floor, floor.now + gap)
     elif floor.endless:
         floor.admitting = True
-    else:
+    elif not floor.external:
         floor.exhausted = floor.winding_up = True
 
 
 @compiled
 def on_arrival(floor: Floor) -> None:
+    floor.next_arrival = NEVER
     if floor.next_booking < len(floor.book):
         _book_order(floor)
     else:
@@ -234,8 +253,10 @@ def on_arrival(floor: Floor) -> None:
 
 
 @inlined
-def enter(floor: Floor, job: Job) -> None:
+def enter(floor: Floor, index: int) -> None:
     """A job comes onto the floor. An assembly counts as one job, from when its first part does."""
+    job = floor.jobs[index]
+    note(floor, Note.ENTER.value, job.station, NONE, index, NONE, -job.rank)
     floor.outside -= 1
     floor.admitting |= floor.endless
     while job.parent != NONE:
@@ -246,7 +267,7 @@ def enter(floor: Floor, job: Job) -> None:
         order = floor.orders[job.order]
         order.entered = min(order.entered, floor.now)
         if order.arrival == NEVER:
-            _arrive(floor, order)
+            _arrive(floor, order, index)
 
 
 @inlined

@@ -40,10 +40,12 @@ def _reset_stations(floor: Floor) -> None:
         machine.state = Share.OFF.value
         machine.job = machine.product = NONE
         machine.jobs = machine.down = machine.deferred = machine.age = machine.since = 0
-        machine.idle, machine.wear_limit = False, NEVER
+        machine.idle = machine.stopped = machine.travelling = False
+        machine.wear_limit = NEVER
     for index in range(len(floor.activities)):
         activity = floor.activities[index]
         clear(activity.team)
+        clear(activity.helpers)
         activity.phase, activity.due, activity.crew = Phase.NONE.value, NEVER, NONE
         activity.present, activity.calling = 0, False
     for index in range(len(floor.gates)):
@@ -71,7 +73,7 @@ def _reset_crews(floor: Floor) -> None:
         worker = floor.workers[index]
         worker.state, worker.on_shift, worker.due = Duty.AWAY.value, False, NEVER
         worker.activity = worker.station = NONE
-        worker.since = 0
+        worker.since = worker.gain = 0
     for index in range(len(floor.calendars)):
         floor.calendars[index].turns, floor.calendars[index].on = 0, floor.calendars[index].starts_on
         expect_turn(floor, index)
@@ -96,7 +98,9 @@ def reset(floor: Floor) -> None:
     floor.now = floor.next_booking = floor.next_number = floor.next_serial = floor.arrived = 0
     floor.used_jobs = floor.used_orders = floor.outside = floor.cards = floor.owed = floor.makespan = floor.spins = 0
     floor.spare_job = floor.spare_order = floor.pending_station = floor.pending_crew = NONE
-    floor.exhausted = floor.admitting = floor.winding_up = floor.auditing = False
+    floor.exhausted = floor.admitting = floor.winding_up = floor.auditing = floor.news = False
+    floor.luck = floor.added = floor.logged = 0
+    floor.next_arrival = NEVER
     clear(floor.backlogs)
     clear_tallies(floor)
     shift(floor, Total.TIME.value, 1)

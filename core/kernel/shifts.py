@@ -24,14 +24,14 @@ def _clock(floor: Floor, index: int, on: bool) -> None:
     worker.on_shift = on
     if worker.activity != NONE:
         shift(floor, crew.gauges + Duty.OVERTIME.value, -1 if on else 1)
-        if not on and not crew.finishes:
+        if not on and (worker.gain > 0 or not crew.finishes):
             dismiss(floor, index)
     elif on:
         append(crew.free, floor.workers, index)
-        set_duty(floor, worker, Duty.IDLE.value)
+        set_duty(floor, index, Duty.IDLE.value)
     else:
         remove(crew.free, floor.workers, index)
-        set_duty(floor, worker, Duty.AWAY.value)
+        set_duty(floor, index, Duty.AWAY.value)
 
 
 @compiled

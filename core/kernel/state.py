@@ -66,7 +66,7 @@ class Policy(Row):
     first_term: int
     terms: int
     keyed: bool  # the order of two jobs in a buffer never changes, so buffers are kept sorted
-    outside: bool  # an agent decides
+    asks_from: int  # an outsider decides where there are at least this many tasks, and sees the terms' features
     k: float  # the look-ahead of ATC and COVERT
     b: float  # their estimate of waiting per unit of work
 
@@ -193,7 +193,7 @@ class Station(Link):
     side_gates: int
     policy: int
     in_order: bool  # it has no crew, and can always start the head of its one shelf
-    sort_by: Term  # its shelves, if the policy is keyed
+    sort_by: Term  # the order of its jobs: the policy's if that is keyed, else by waiting time
     keyed: bool
     crew: int
     setup_crew: int
@@ -209,6 +209,7 @@ class Station(Link):
     frees_pallet: int
     calendar: int
     finishes: bool  # the job in hand when its own shift ends
+    driven: bool  # its jobs are trips, and wait until an outsider says that the vehicle has arrived
     gauges: int
     x: float
     y: float
@@ -225,6 +226,7 @@ class Station(Link):
     pending: bool
     next_pending: int
     last_start: int
+    ignored: int  # a bit for each `Note` that is not to be logged here
     stuck: bool
 
 
@@ -241,8 +243,10 @@ class Machine(Link):
     product: int  # that it is set up for
     down: int  # how many causes
     idle: bool
+    stopped: bool  # by an outsider
+    travelling: bool
     deferred: int  # maintenance that waits for the job in hand
-    work: int  # the drawn processing time
+    timed: int  # the job whose time counts
     age: int  # processing time so far
     wear_limit: int  # the age of its next stop
 
@@ -262,6 +266,7 @@ class Mode(Row):
     salt: int
 
     count: int
+    life: int  # as drawn
     due: int
     left: int  # busy clock: the machine's age at the next stop. Calendar clock: the time to go
     deferred: bool
@@ -276,14 +281,16 @@ class Activity(Link):
     machine: int
 
     phase: int
+    dist: int
+    drawn: int
     left: int  # at speed 1
-    planned: int
     speed: float
     started: int
     due: int
     crew: int
     hands: int
     team: Chain
+    helpers: Chain
     present: int
     calling: bool
     since: int
@@ -308,7 +315,7 @@ class Crew(Row):
 
 
 class Worker(Link):
-    """Linked into its crew's `free` chain, or into an activity's `team`."""
+    """Linked into its crew's `free` chain, or into an activity's `team` or `helpers`."""
 
     crew: int
     calendar: int
@@ -318,6 +325,7 @@ class Worker(Link):
     since: int
     on_shift: bool
     activity: int
+    gain: float  # the speed that a helper adds; 0 in a team
     station: int  # where the worker stands, or is going
     due: int
 
@@ -372,9 +380,34 @@ class Task(Row):
     station: int
 
 
+class Notice(Row):
+    time: int
+    kind: int
+    station: int
+    machine: int
+    worker: int
+    order: int  # its number
+    serial: int  # the job's
+    product: int
+    due: int
+    value: int  # a priority, a state or a mode, by kind
+
+
+class Request(Row):
+    """An `Action` and its arguments."""
+
+    action: int
+    subject: int
+    target: int
+    time: int
+    priority: int
+    gain: float
+
+
 class Floor(Row):
     seed: int
     endless: bool
+    external: bool  # outsiders bring all the orders
     on_offer: bool  # endless supply waits outside until a machine starts it
     interarrival: int
     quantity: int
@@ -394,13 +427,17 @@ class Floor(Row):
     row: int  # of `results`
     begun: bool
     stream: int  # the seed and the replication, mixed
+    luck: int  # not 0 in an imagined future
     status: int
     now: int
     opens: int
     closes: int
     stops: int
     events: int
+    last_arrival: int
+    next_arrival: int
     next_booking: int
+    added: int  # orders from outsiders
     next_number: int
     next_serial: int
     arrived: int
@@ -424,6 +461,12 @@ class Floor(Row):
     decider: int  # a worker, or NONE for a station
     task_count: int
     task_rank: int
+    suggested: int  # the policy's own choice, in a trace
+    listening: int  # a bit for each `Note` to log
+    urgent: int  # and for each to pause for
+    logged: int
+    news: bool
+    request: Request
 
     heap: Table[Entry]
     gauges: Table[Gauge]
@@ -451,6 +494,8 @@ class Floor(Row):
     orders: Table[Order]
     jobs: Table[Job]
     tasks: Table[Task]
+    views: Table[Real]  # what an outsider sees of the tasks
+    log: Table[Notice]
     results: Table[Real]
 
 

@@ -3,8 +3,9 @@
 from floorsweep.core.jit import compiled, inlined
 from floorsweep.core.kernel.activities import disband, halt, prepare, refresh, restate
 from floorsweep.core.kernel.agenda import schedule
-from floorsweep.core.kernel.codes import NEVER, Cause, Fate, Phase
+from floorsweep.core.kernel.codes import NEVER, NONE, Cause, Fate, Note, Phase
 from floorsweep.core.kernel.draws import draw, mix
+from floorsweep.core.kernel.notes import note
 from floorsweep.core.kernel.operations import scrap_work
 from floorsweep.core.kernel.state import Floor, Machine, Mode
 
@@ -20,7 +21,7 @@ def _is_calendar_failure(mode: Mode) -> bool:
 
 
 @compiled
-def _find_wear_limit(floor: Floor, machine: Machine) -> None:
+def find_wear_limit(floor: Floor, machine: Machine) -> None:
     machine.wear_limit = NEVER
     for index in range(machine.first_mode, machine.first_mode + machine.modes):
         if floor.modes[index].on_busy_clock:
@@ -41,10 +42,10 @@ def arm(floor: Floor, index: int) -> None:
         if mode.count > 0:
             mode.due += ((floor.now - mode.first_time) // every + 1) * every
     else:
-        mode.left = max(draw(floor, mode.between, _bits(floor, mode, 0)), 1)
+        mode.left = mode.life = max(draw(floor, mode.between, _bits(floor, mode, 0)), 1)
         if mode.on_busy_clock:
             mode.left += machine.age
-            _find_wear_limit(floor, machine)
+            find_wear_limit(floor, machine)
         elif machine.down == 0:
             mode.due = floor.now + mode.left
     if mode.due != NEVER:
@@ -73,20 +74,21 @@ def _set_down(floor: Floor, index: int, change: int) -> None:
 def _stop(floor: Floor, index: int) -> None:
     mode = floor.modes[index]
     machine, work = floor.machines[mode.machine], floor.activities[mode.machine]
-    interrupted = work.phase == Phase.PROCESS and (work.due != NEVER or work.left < machine.work)
+    interrupted = work.phase == Phase.PROCESS and (work.due != NEVER or work.left < work.drawn)
+    note(floor, Note.FAIL.value, machine.station, mode.machine, NONE, NONE, index)
     halt(floor, work)
     _set_down(floor, mode.machine, 1)
     if interrupted and mode.fate == Fate.RESTART:
-        work.left = machine.work
+        work.left = work.drawn
     elif interrupted and mode.fate == Fate.SCRAP:
         scrap_work(floor, mode.machine)
         begin_deferred(floor, machine)
     if mode.cause == Cause.OUTAGE:
-        time = planned = floor.indices[mode.first_time + 2 * mode.count + 1].value - floor.now
+        time = floor.indices[mode.first_time + 2 * mode.count + 1].value - floor.now
     else:
-        time, planned = draw(floor, mode.repair, _bits(floor, mode, 1)), floor.dists[mode.repair].mean
+        time = draw(floor, mode.repair, _bits(floor, mode, 1))
     repair = len(floor.machines) + index
-    prepare(floor, floor.activities[repair], Phase.REPAIR.value, time, planned, mode.crew, 1)
+    prepare(floor, floor.activities[repair], Phase.REPAIR.value, time, mode.repair, mode.crew, 1)
     refresh(floor, repair)
 
 
@@ -96,7 +98,7 @@ def on_stoppage(floor: Floor, index: int) -> None:
     machine = floor.machines[mode.machine]
     mode.due = mode.left = NEVER
     if mode.on_busy_clock:
-        _find_wear_limit(floor, machine)
+        find_wear_limit(floor, machine)
     if mode.cause == Cause.MAINTENANCE and floor.activities[mode.machine].phase != Phase.NONE:
         mode.deferred = True
         machine.deferred += 1
@@ -121,6 +123,7 @@ def on_repaired(floor: Floor, repair: int) -> None:
     activity.phase = Phase.NONE.value
     disband(floor, activity)
     index = repair - len(floor.machines)
+    note(floor, Note.REPAIR.value, floor.machines[activity.machine].station, activity.machine, NONE, NONE, index)
     floor.modes[index].count += 1
     arm(floor, index)
     _set_down(floor, activity.machine, -1)

@@ -1,0 +1,426 @@
+"""The interface between the kernel and those who decide: a Mesa model whose clock SimPy holds."""
+
+import copy
+import heapq
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import reduce
+from math import inf, isfinite
+from operator import or_
+from typing import Any, TypeVar
+
+import mesa
+import numpy as np
+import simpy
+
+from floorsweep.agents.actions import AddOrder, Proposal, Refusal, Start, Step, Stop
+from floorsweep.agents.cast import Cast, Role
+from floorsweep.agents.events import KINDS, Event, Subscription, chosen, event_from
+from floorsweep.agents.usercode import described
+from floorsweep.agents.vehicles import Traffic, Vehicle
+from floorsweep.agents.views import State, Task
+from floorsweep.agents.worker import Worker
+from floorsweep.core.audit import audit
+from floorsweep.core.errors import SimulationError, shown
+from floorsweep.core.kernel.codes import MINUTE, NEVER, NONE, Action, Status
+from floorsweep.core.memory import Block
+from floorsweep.core.simulation import Simulation
+from floorsweep.core.times import minutes, ticks
+
+T = TypeVar("T")
+_AUDIT_EVERY = 1024  # rounds of commits
+_MOST_TURNS = 200_000  # in one instant
+_NOT_COPIED = ("simulation", "cast", "factory", "state", "env", "observer")
+
+
+class _Last(simpy.Event):
+    """Happens after `delay`, once all else at that time has."""
+
+    def __init__(self, env: simpy.Environment, delay: float) -> None:
+        super().__init__(env)
+        self._ok, self._value = True, None
+        env.schedule(self, simpy.events.EventPriority(2), delay)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    block: Block
+    owners: list[Any]
+    attributes: list[dict[str, Any]]
+    randomness: tuple[Any, Any]
+    time: int
+
+
+class FloorModel(mesa.Model):  # type: ignore[misc]
+    """One replication. A subclass, named under `mesa: {python: ...}`, can add `setup`, `step` and `finish`."""
+
+    def __init__(self, simulation: Simulation, cast: Cast, replication: int, observer: Any = None) -> None:
+        seed = np.random.SeedSequence([simulation.factory.plant.run.seed, replication]).generate_state(1, np.uint64)
+        super().__init__(rng=int(seed[0]))
+        self.simulation, self.cast, self.factory, self.replication = simulation, cast, simulation.factory, replication
+        self.observer = observer
+        self.state = State(simulation, cast.names)
+        self.env = simpy.Environment()
+        self.traffic = Traffic(self.factory)
+        self.reported: dict[str, float] = {}
+        self.is_over = False
+        self._subscriptions: list[Subscription] = []
+        self._timers: list[tuple[int, int, Any, Callable[..., object], tuple[Any, ...]]] = []
+        self._proposals: list[Proposal] = []
+        self._alarm = self._count = self._rounds = self._turns = 0
+        self._turn_time = self._until = NONE
+        self._someone_waits = False
+        self._imagining: type | None = None
+        self._actor: Any = self
+        self._tasks: list[Task] = []
+        simulation.begin(replication)
+        self._update_listening()
+        simulation.act(Action.ALARM)  # lays out the empty floor, and gives outsiders the first turn
+        self._deciders = {role.key: self._hire(role) for role in cast.roles}
+        self.workers: list[Worker] = list(self._deciders.values())
+        self.__dict__.update(copy.deepcopy(self.factory.plant.mesa.params))
+        for worker in self.workers:
+            if isinstance(worker, Vehicle):
+                self._call(worker, worker.join_fleet)
+        self._call(self, self.setup)
+        for worker in self.workers:
+            self._call(worker, worker.setup)
+        for name, (function, params) in cast.processes.items():
+            self.env.process(self._guarded(name, function, copy.deepcopy(params)))
+        if every := self.factory.plant.mesa.step:
+            self.after(every, self._tick, every)
+
+    # What to override.
+
+    def setup(self) -> None:
+        """Called once, when all agents exist and nothing has happened yet."""
+
+    def step(self) -> None:
+        """Called every `mesa.step` minutes."""
+        for agent in list(self.agents):
+            self._call(agent, agent.step)
+
+    def finish(self) -> None:
+        """Called once at the end: the place for `report`."""
+
+    # For agents and processes.
+
+    @property
+    def now(self) -> float:
+        return self.state.now
+
+    @property
+    def window(self) -> tuple[float, float]:
+        """When the measured window opens and closes."""
+        floor = self.simulation.block.root
+        return int(floor["opens"]) / MINUTE, inf if floor["closes"] == NEVER else int(floor["closes"]) / MINUTE
+
+    def report(self, name: str, value: float) -> None:
+        """Give this replication a metric of your own. The last value given counts."""
+        if not isfinite(value):
+            raise ValueError(f"the metric {shown(name)} is {value}, not a finite number")
+        self.reported[str(name)] = float(value)
+
+    def after(self, delay: float, function: Callable[..., object], *arguments: Any) -> None:
+        """Call a method in `delay` minutes. Unlike a SimPy process, such a timer is part of a snapshot."""
+        self._count += 1
+        heapq.heappush(
+            self._timers, (self.state.ticks + ticks(minutes(delay)), self._count, self._actor, function, arguments)
+        )
+
+    def subscribe(
+        self,
+        owner: Any,
+        deliver: Callable[[list[Event]], object],
+        kinds: str | Iterable[str],
+        stations: str | Iterable[str] | None = None,
+        priority: float = -inf,
+        merge: float = 0,
+        once: bool = False,
+    ) -> None:
+        where = None if stations is None else chosen("station", stations, self.state.stations)
+        what = chosen("kind of event", kinds, KINDS)
+        self._subscriptions.append(Subscription(owner, deliver, what, where, priority, minutes(merge), once))
+        self._update_listening()
+
+    def wait(
+        self,
+        kinds: str | Iterable[str],
+        stations: str | Iterable[str] | None = None,
+        priority: float = -inf,
+        merge: float = 0,
+    ) -> simpy.Event:
+        """For a process to yield. Its value is the batch of events."""
+        event = self.env.event()
+        self.subscribe(None, event.succeed, kinds, stations, priority, merge, once=True)
+        return event
+
+    def propose(self, *steps: Step, priority: float = 0) -> Proposal:
+        """All of the steps happen, or none, once everyone has had a turn in this instant.
+
+        Of two proposals that touch the same worker or machine, the higher priority wins; then workers in the study's
+        order, then the model, then processes in theirs.
+        """
+        actors = [*self.workers, self, *self.cast.processes]
+        rank = (-priority, actors.index(self._actor) if self._actor in actors else len(actors))
+        self._proposals.append(Proposal(steps, frozenset(claim for step in steps for claim in step.claims(self)), rank))
+        return self._proposals[-1]
+
+    def add_order(
+        self, product: str | None = None, quantity: int = 1, due: float | None = None, priority: int = 0
+    ) -> Proposal:
+        return self.propose(AddOrder(product, quantity, due, priority))
+
+    def stop(self, station: str, machine: int | None = None) -> Proposal:
+        return self.propose(Stop(station, machine))
+
+    def start(self, station: str, machine: int | None = None) -> Proposal:
+        return self.propose(Start(station, machine))
+
+    # Snapshots.
+
+    def snapshot(self) -> Snapshot:
+        owners = [self, *self.agents]
+        randomness = self.random.getstate(), self.rng.bit_generator.state
+        attributes = self._copied([owner.__dict__ for owner in owners], owners)
+        return Snapshot(self.simulation.block.copy(), owners, attributes, randomness, self.state.ticks)
+
+    def _copied(self, attributes: list[dict[str, Any]], owners: list[Any]) -> list[dict[str, Any]]:
+        """A deep copy in which agents, the plant and whatever Mesa or SimPy own still stand for themselves."""
+        shared = [*owners, *(getattr(self, name) for name in _NOT_COPIED), *self._tasks]
+        shared += [value for name, value in vars(self).items() if name in self.cast.mesa_attributes]
+        shared += [s.deliver for s in attributes[0]["_subscriptions"] if s.owner is None]
+        shared += [*self.factory.plant.crews.values(), *(s.trip for s in self.factory.plant.stations.values())]
+        return copy.deepcopy(attributes, {id(thing): thing for thing in shared})
+
+    def _restore(self, snapshot: Snapshot) -> None:
+        for agent in [agent for agent in self.agents if agent not in snapshot.owners]:
+            agent.remove()
+        for agent in snapshot.owners[1:]:
+            if agent not in self.agents:
+                self.register_agent(agent)
+        for owner, attributes in zip(snapshot.owners, self._copied(snapshot.attributes, snapshot.owners), strict=True):
+            vars(owner).clear()
+            vars(owner).update(attributes)
+        self.simulation.block = snapshot.block.copy()
+        self.random.setstate(snapshot.randomness[0])
+        self.rng.bit_generator.state = snapshot.randomness[1]
+
+    def rollback(self, snapshot: Snapshot) -> "FloorModel":
+        """The model as it was. That is this one or, since processes cannot be copied, a new one that replays them."""
+        if not self.cast.processes:
+            self._restore(snapshot)
+            self.env = simpy.Environment(self.now)
+            return self
+        self.close()
+        replay = type(self)(self.simulation, self.cast, self.replication, self.observer)
+        replay.run_to(snapshot.time / MINUTE)
+        return replay
+
+    @contextmanager
+    def imagine(self, future: int = 0) -> Iterator[Callable[..., None]]:
+        """Try something in a future that has fresh draws, then come back. The same `future` gives the same draws.
+
+        Yields `run(minutes, task=None)`, where `task` answers the decision at hand. Processes take no part.
+        """
+        snapshot, offered = self.snapshot(), self._tasks
+
+        def run(duration: float, task: Task | None = None) -> None:
+            if self.simulation.block.root["status"] == Status.DECIDE:
+                self.simulation.act(Action.CHOOSE, NONE if task is None else offered.index(task))
+            end = self.state.ticks + ticks(minutes(duration))
+            self._commit()
+            while self._advance(end) == Status.ALARM:
+                self._take_turns()
+                self._commit()
+
+        try:
+            self._imagining, self.observer, self._proposals = type(self._actor), None, []
+            self._subscriptions = [s for s in self._subscriptions if s.owner is not None]
+            luck = self.state.ticks % (1 << 40) * 4099 + future
+            self.random.seed(luck)
+            self.rng.bit_generator.state = np.random.default_rng(luck).bit_generator.state
+            self.simulation.act(Action.REDRAW, luck)
+            yield run
+        finally:
+            self.observer = snapshot.attributes[0]["observer"]
+            self._restore(snapshot)
+
+    # Running.
+
+    def run_to(self, time: float = inf) -> None:
+        """Run until the clock reads `time`, or the replication is over."""
+        if not self.is_over:
+            self.env.run(self.env.process(self._plant(NEVER if time == inf else ticks(time))))
+
+    def close(self) -> None:
+        getattr(mesa.Agent, "_ids", {}).pop(self, None)  # or Mesa 3.3 keeps every model for ever
+
+    def _plant(self, end: int) -> Generator[simpy.Event, None, None]:
+        """The plant as a SimPy process: it runs ahead to the next thing that concerns anyone else."""
+        while True:
+            status = self._advance(end, self.env.peek())
+            if status == Status.DONE:
+                self._wind_up()
+            if status != Status.ALARM:
+                return
+            yield _Last(self.env, max(self.now - self.env.now, 0))
+            self._take_turns()
+            while self.env.peek() < inf and ticks(self.env.peek()) <= self.state.ticks:
+                yield _Last(self.env, self.env.peek() - self.env.now)
+                self._count_turn()
+            self._commit()
+
+    def _advance(self, end: int, next_process: float = inf) -> int:
+        simulation, choice = self.simulation, NONE
+        alarm = min(
+            self._timers[0][0] if self._timers else NEVER, NEVER if next_process == inf else ticks(next_process)
+        )
+        self._set_alarm(alarm)
+        while (status := simulation.advance(end, choice)) == Status.DECIDE:
+            pending = self._count
+            choice = self._decide()
+            if self._proposals or self._count != pending:
+                simulation.act(Action.CHOOSE, choice)
+                self._commit()
+                self._set_alarm(self._timers[0][0] if self._timers else NEVER)
+        return status
+
+    def _set_alarm(self, time: int) -> None:
+        if time != NEVER and (time < self._alarm or self._alarm == NONE):
+            self._alarm = time
+            self.simulation.act(Action.ALARM, time=max(time, self.state.ticks))
+
+    def _decide(self) -> int:
+        key, policy, rows = self.cast.question(self.simulation.block)
+        if (network := self.cast.networks.get(policy)) is not None:
+            choice = network.pick(rows)
+        elif not self.cast.decides[policy]:
+            choice = int(self.simulation.block.root["suggested"])
+        else:
+            agent, names = self._deciders[key], self.cast.names
+            self._tasks = tasks = [Task(row, names) for row in rows]
+            quickly = self._imagining is not None and isinstance(agent, self._imagining)
+            answer = self._call(agent, agent.choose_quickly if quickly else agent.choose, tasks.copy())
+            if answer is not None and (not isinstance(answer, Task) or answer not in tasks):
+                raise self._fault(
+                    agent, f"answered {shown(answer)}, which is neither one of the tasks offered nor None"
+                )
+            choice = NONE if answer is None else tasks.index(answer)
+            self._someone_waits |= answer is None
+        return choice if self.observer is None else int(self.observer.on_decision(key, policy, rows, choice))
+
+    def _take_turns(self) -> None:
+        """Hand out the news, then call the timers that are due."""
+        self._count_turn()
+        now, notices = self.state.ticks, self.simulation.news()
+        if self._alarm <= now:
+            self._alarm = NONE
+        if self.observer is not None:
+            self.observer.on_news(notices)
+        events = [event_from(notice, self.cast.names) for notice in notices[notices["kind"] < len(KINDS)].tolist()]
+        for subscription in self._subscriptions.copy() if events else ():
+            was_empty = not subscription.held
+            subscription.held += filter(subscription.wants, events)
+            if subscription.held and not subscription.merge:
+                self._deliver(subscription)
+            elif subscription.held and was_empty:
+                self.after(subscription.merge, self._deliver, subscription)
+        while self._timers and self._timers[0][0] <= now:
+            _, _, owner, function, arguments = heapq.heappop(self._timers)
+            self._call(owner, function, *arguments)
+            self._count_turn()
+
+    def _deliver(self, subscription: Subscription) -> None:
+        events, subscription.held = subscription.held, []
+        if subscription in self._subscriptions:
+            if subscription.once:
+                self._subscriptions.remove(subscription)
+            self._call(subscription.owner, subscription.deliver, events)
+
+    def _tick(self, every: float) -> None:
+        self.after(every, self._tick, every)
+        self.step()
+        if self._someone_waits:
+            self._someone_waits = False
+            self.simulation.act(Action.WAKE)
+
+    def _commit(self) -> None:
+        proposals, self._proposals, taken = sorted(self._proposals, key=lambda p: p.rank), [], set[Any]()
+        for proposal in proposals:
+            before = self.simulation.block.copy() if len(proposal.steps) > 1 else self.simulation.block
+            try:
+                if proposal.claims & taken:
+                    raise Refusal("a proposal that ranks higher touched the same worker or machine")
+                for step in proposal.steps:
+                    step.apply(self)
+            except Refusal as refusal:
+                self.simulation.block, proposal.status, proposal.reason = before, "rejected", str(refusal)
+            else:
+                proposal.status = "committed"
+                taken |= proposal.claims
+        self._rounds += bool(proposals)
+        if proposals and self._rounds % _AUDIT_EVERY == 1:
+            audit(self.simulation.block)
+
+    def _wind_up(self) -> None:
+        self.is_over = True
+        audit(self.simulation.block)
+        for worker in self.workers:
+            self._call(worker, worker.finish)
+        self._call(self, self.finish)
+
+    def _update_listening(self) -> None:
+        wanted, observed = dict.fromkeys(self.state.stations, 0), self.observer.kinds if self.observer else 0
+        for subscription in self._subscriptions:
+            bits = sum(1 << KINDS[kind] for kind in subscription.kinds)
+            for station in wanted if subscription.stations is None else subscription.stations:
+                wanted[station] |= bits
+        urgent = reduce(or_, wanted.values())
+        self.simulation.listen(urgent | observed, urgent)
+        self.simulation.block["stations"]["ignored"] = [~(bits | observed) for bits in wanted.values()]
+
+    def _count_turn(self) -> None:
+        now = self.state.ticks
+        self._turns, self._turn_time = self._turns + 1 if now == self._turn_time else 0, now
+        if self._turns > _MOST_TURNS:
+            raise self._fault(self._actor, "keeps acting without time going on. Let it wait for something")
+
+    def _hire(self, role: Role) -> Worker:
+        worker: Worker = role.kind.__new__(role.kind)
+        worker.__dict__.update(copy.deepcopy(role.params), name=role.name, crew=role.crew, row=role.row)
+        self._call(worker, role.kind.__init__, worker, self)
+        return worker
+
+    def _call(self, actor: Any, function: Callable[..., T], *arguments: Any) -> T:
+        self._actor = actor
+        try:
+            return function(*arguments)
+        except SimulationError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise self._fault(actor, f"raised {described(error)}") from error
+
+    def _guarded(self, name: str, function: Callable[..., Any], params: dict[str, Any]) -> Generator[Any, Any, None]:
+        """A user's process, with its name on whatever it does."""
+        process, resume, value = self._call(name, lambda: function(self.env, self, **params)), "send", None
+
+        def turn() -> Any:
+            try:
+                return getattr(process, resume)(value)
+            except StopIteration:
+                return StopIteration
+
+        while (event := self._call(name, turn)) is not StopIteration:
+            if not isinstance(event, simpy.Event):
+                raise self._fault(name, f"yielded {shown(event)}, not a SimPy event such as env.timeout(5)")
+            try:
+                resume, value = "send", (yield event)
+            except Exception as error:
+                resume, value = "throw", error
+
+    def _fault(self, actor: Any, problem: str) -> SimulationError:
+        who = f"agent '{actor.name}' ({type(actor).__name__})" if isinstance(actor, Worker) else type(actor).__name__
+        who = f"process '{actor}'" if isinstance(actor, str) else who
+        return SimulationError(f"Replication {self.replication} stopped at minute {self.now:,.6g}: {who} {problem}.")

@@ -1,0 +1,118 @@
+"""Vehicles on a path network. They pick their way anew at every junction, as traffic and closures change."""
+
+from collections import Counter
+from typing import Any
+
+import networkx
+
+from floorsweep.agents.events import Event
+from floorsweep.agents.views import Task
+from floorsweep.agents.worker import Worker
+from floorsweep.core.factory import Factory
+from floorsweep.core.kernel.codes import Action
+from floorsweep.core.times import ticks
+
+
+class Traffic:
+    """Who is on which link, in each direction."""
+
+    def __init__(self, factory: Factory) -> None:
+        self.factory = factory
+        self.on_link = Counter[tuple[str, str]]()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Traffic":
+        copy = Traffic(self.factory)
+        copy.on_link = self.on_link.copy()
+        return copy
+
+    @property
+    def roads(self) -> Any:
+        return self.factory.roads
+
+    def reopens_in(self, start: str, end: str, now: float) -> float:
+        closures = self.roads[start][end]["link"].closures
+        return max(
+            (c.at + c.duration - now for c in closures if ticks(c.at) <= ticks(now) < ticks(c.at + c.duration)),
+            default=0.0,
+        )
+
+    def time(self, start: str, end: str) -> float:
+        """Of driving the link, for a vehicle that enters it now."""
+        link = self.roads[start][end]["link"]
+        return float(link.time * (1 + link.congestion * self.on_link[start, end]))
+
+
+class Vehicle(Worker):
+    """A member of a crew that makes trips. By default it picks the job whose start is nearest."""
+
+    def join_fleet(self) -> None:
+        plant = self.model.factory.plant
+        self._trips = {name: s.trip for name, s in plant.stations.items() if s.trip and s.crew == self.crew}
+        self._spec = plant.crews[self.crew or ""]
+        self.place: str = self._spec.home or next(iter(self._trips.values())).start  # or the one it is driving to
+        self.stops: list[str] = []
+        self._machine: int | None = None
+        self._driving = False
+        self.model.subscribe(self, self._on_start, "start", self._trips)
+
+    def choose(self, tasks: list[Task]) -> Task | None:
+        return min(tasks, key=lambda task: self.route(self.place, self._trips[task.station].start)[0])
+
+    def link_cost(self, start: str, end: str) -> float:
+        """Override this to route another way. A closed link costs the wait until it opens."""
+        traffic = self.model.traffic
+        driving = traffic.time(start, end) if self._spec.routing == "live" else traffic.roads[start][end]["time"]
+        return float(traffic.reopens_in(start, end, self._clock) + driving)
+
+    def route(self, start: str, end: str) -> tuple[float, list[str]]:
+        self._clock = self.now
+        found = networkx.bidirectional_dijkstra(
+            self.model.traffic.roads, start, end, lambda a, b, _: self.link_cost(a, b)
+        )
+        return float(found[0]), list(found[1])
+
+    def _on_start(self, events: list[Event]) -> None:
+        mine = [event for event in events if event.worker == self.name]
+        if mine and (machine := self.machine):
+            trip = self._trips[machine.station]
+            self._machine, self.stops = machine.row, [trip.start, trip.end]
+            if not self._driving:
+                self._drive_on()
+
+    def _drive_on(self, came_from: str | None = None) -> None:
+        traffic = self.model.traffic
+        if came_from is not None:
+            traffic.on_link[came_from, self.place] -= 1
+        while self.stops and self.stops[0] == self.place:
+            del self.stops[0]
+        self._driving = bool(self.stops)
+        if not self.stops:
+            self._unload()
+            return
+        here, ahead = self.place, self.route(self.place, self.stops[0])[1][1]
+        if wait := traffic.reopens_in(here, ahead, self.now):
+            self.model.after(wait, self._drive_on)
+            return
+        self.model.after(traffic.time(here, ahead), self._drive_on, here)
+        traffic.on_link[here, ahead] += 1
+        self.place = ahead
+
+    def _unload(self) -> None:
+        if self._machine is not None:
+            self.model.simulation.act(Action.ARRIVE, self._machine)
+            self._machine = None
+            if self._spec.home:
+                self.model.subscribe(self, self._on_finish, "finish", self._trips, once=True)
+
+    def _on_finish(self, events: list[Event]) -> None:
+        if self._machine is not None or not self._spec.home:
+            return
+        if self.machine:  # that was another vehicle
+            self.model.subscribe(self, self._on_finish, "finish", self._trips, once=True)
+        else:
+            self.model.after(1e-7, self._go_home, self._spec.home)  # once it is sure that no job wants it from here
+
+    def _go_home(self, home: str) -> None:
+        if self._machine is None and not self._driving:
+            self.stops = [home]
+            self._drive_on()

@@ -1,0 +1,235 @@
+"""The floor as agents see it: read-only, in minutes, and worked out only when asked for."""
+
+from collections.abc import Iterator, Mapping
+from math import inf
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from floorsweep.core.errors import unknown
+from floorsweep.core.factory import Factory
+from floorsweep.core.kernel.codes import MINUTE, NEVER, NONE, OUTSIDE, Phase, Total
+from floorsweep.core.kernel.dispatch import TASK_FACTS
+from floorsweep.core.kernel.orders import ADDED
+from floorsweep.core.metrics import MACHINE_STATES
+from floorsweep.core.policies import FEATURES
+from floorsweep.core.simulation import Simulation
+
+V = TypeVar("V")
+PHASES = {NONE: "job", **{phase.value: phase.name.lower() for phase in Phase}}
+
+
+class Names:
+    """The names behind the kernel's numbers."""
+
+    def __init__(self, factory: Factory) -> None:
+        self.stations, self.products = list(factory.plant.stations), factory.parts_first
+        self.book = factory.book.names if factory.book else []
+        self.machines = [(name, n) for name, s in factory.plant.stations.items() for n in range(1, s.machines + 1)]
+        self.workers = [
+            (crew, f"{group or crew}.{number}" if member.size > 1 or not group else group)
+            for crew, spec in factory.plant.crews.items()
+            for group, member in spec.everyone.items()
+            for number in range(1, member.size + 1)
+        ]
+
+    def order(self, number: int) -> str:
+        if 0 <= number < len(self.book):
+            return self.book[number]
+        return f"added {number - ADDED}" if number >= ADDED else f"opening {-number}" if number < 0 else str(number)
+
+
+def _minutes(ticks: float) -> float:
+    return inf if ticks >= NEVER else ticks / MINUTE
+
+
+def _feature(name: str) -> Any:
+    cell = len(TASK_FACTS) + FEATURES.index(name)
+    return property(lambda task: task.row[cell] / MINUTE)
+
+
+class Task:
+    """Something that can be picked. It has every feature of docs/policies.md as an attribute."""
+
+    __slots__ = ("_names", "row")
+
+    def __init__(self, row: tuple[float, ...], names: Names) -> None:
+        self.row, self._names = row, names
+
+    time, waited, age, slack = map(_feature, ("time", "waited", "age", "slack"))
+    work_left, steps_left, next_time = map(_feature, ("work_left", "steps_left", "next_time"))
+    queue, next_queue, winq, blocking = map(_feature, ("queue", "next_queue", "winq", "blocking"))
+    setup, walk, critical_ratio, atc, covert = map(_feature, ("setup", "walk", "critical_ratio", "atc", "covert"))
+
+    @property
+    def station(self) -> str:
+        return self._names.stations[int(self.row[0])]
+
+    @property
+    def order(self) -> int:
+        """The order's number, by which ties go."""
+        return int(self.row[1])
+
+    @property
+    def order_name(self) -> str:
+        return self._names.order(self.order)
+
+    @property
+    def product(self) -> str | None:
+        return None if self.row[2] == NONE else self._names.products[int(self.row[2])]
+
+    @property
+    def priority(self) -> int:
+        return 0 if self.row[2] == NONE else int(self.row[3])
+
+    @property
+    def due(self) -> float:
+        """On the clock; infinite where there is no due date."""
+        return _minutes(self.row[4])
+
+    @property
+    def kind(self) -> str:
+        """`job`, or the work that calls: `repair`, `setup`, `load`, `process` or `unload`."""
+        return PHASES[int(self.row[5])]
+
+    def __repr__(self) -> str:
+        return f"Task({self.kind} at {self.station}, order {self.order_name}, {self.time:g} min)"
+
+
+class JobView(NamedTuple):
+    order: int
+    product: str
+    station: str
+    time: float  # as policies see it
+    waited: float
+    due: float
+    priority: int
+
+
+class MachineView(NamedTuple):
+    station: str
+    number: int  # from 1
+    state: str
+    phase: str | None
+    job: JobView | None
+    stopped: bool
+    row: int
+
+
+class Named(Mapping[str, V], Generic[V]):
+    def __init__(self, kind: str, items: dict[str, V]) -> None:
+        self._kind, self._items = kind, items
+
+    def __getitem__(self, name: str) -> V:
+        if name not in self._items:
+            raise KeyError(unknown(self._kind, name, self._items))
+        return self._items[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._items)
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+
+class StationView:
+    __slots__ = ("_name", "_row", "_state")
+
+    def __init__(self, state: "State", name: str, row: int) -> None:
+        self._state, self._name, self._row = state, name, row
+
+    def _field(self, name: str) -> int:
+        return int(self._state.table("stations")[name][self._row])
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @property
+    def queue(self) -> int:
+        """Jobs ready to start."""
+        return self._field("waiting")
+
+    @property
+    def work(self) -> float:
+        """Their time."""
+        return self._field("work") / MINUTE
+
+    @property
+    def free_machines(self) -> int:
+        return int(self._state.table("stations")["idle"]["size"][self._row])
+
+    @property
+    def machines(self) -> list[MachineView]:
+        first = self._field("first_machine")
+        return [self._state.machine(row) for row in range(first, first + self._field("machines"))]
+
+    @property
+    def jobs(self) -> list[JobView]:
+        """Those in its buffer, by order number."""
+        jobs = self._state.live_jobs()
+        rows = self._state.table("jobs")[jobs]
+        here = jobs[(rows["station"] == self._row) & (rows["holder"] == NONE) & (rows["missing"] == 0)]
+        return sorted(map(self._state.job, here))
+
+
+class State:
+    def __init__(self, simulation: Simulation, names: Names) -> None:
+        self._simulation, self.names = simulation, names
+        self.stations = Named(
+            "station", {name: StationView(self, name, row) for row, name in enumerate(names.stations)}
+        )
+
+    def table(self, name: str) -> Any:
+        """One of the kernel's tables, read-only."""
+        view = self._simulation.block[name].view()
+        view.flags.writeable = False
+        return view
+
+    @property
+    def ticks(self) -> int:
+        return int(self._simulation.block.root["now"])
+
+    @property
+    def now(self) -> float:
+        return self.ticks / MINUTE
+
+    @property
+    def wip(self) -> int:
+        return int(self.table("gauges")["level"][Total.WIP])
+
+    @property
+    def open_parts(self) -> int:
+        """Ordered and not finished, in the backlog too."""
+        return int(self.table("gauges")["level"][Total.OPEN])
+
+    @property
+    def part_minutes(self) -> float:
+        """The time that all parts so far have been open. Its rise is what a decision adds to delivery times."""
+        level, area = self.table("gauges")[Total.OPEN].item()
+        return float(area + level * self.ticks) / MINUTE
+
+    @property
+    def backlog(self) -> list[JobView]:
+        """The next job of each order that waits to enter."""
+        jobs = self.live_jobs()
+        return sorted(map(self.job, jobs[self.table("jobs")["holder"][jobs] == OUTSIDE]))
+
+    def live_jobs(self) -> Any:
+        return np.flatnonzero(self.table("jobs")["order"][: self._simulation.block.root["used_jobs"]] != NONE)
+
+    def job(self, row: int) -> JobView:
+        job = self.table("jobs")[row]
+        order = self.table("orders")[job["order"]]
+        due = (
+            inf if order["allowance"] == NEVER else int(min(order["arrival"], self.ticks) + order["allowance"]) / MINUTE
+        )
+        product, station = self.names.products[job["product"]], self.names.stations[job["station"]]
+        time, waited = int(job["time"]) / MINUTE, int(self.ticks - job["since"]) / MINUTE
+        return JobView(int(job["number"]), product, station, time, waited, due, int(order["priority"]))
+
+    def machine(self, row: int) -> MachineView:
+        machine, phase = self.table("machines")[row], int(self.table("activities")["phase"][row])
+        job = self.job(machine["job"]) if phase != Phase.NONE else None
+        state, stopped = MACHINE_STATES[machine["state"]], bool(machine["stopped"])
+        return MachineView(*self.names.machines[row], state, PHASES[phase] if job else None, job, stopped, row)

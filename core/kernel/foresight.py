@@ -1,0 +1,76 @@
+"""Forgetting the future: drawing every pending time again, given the time that has already gone by."""
+
+from floorsweep.core.jit import compiled
+from floorsweep.core.kernel.activities import halt, refresh
+from floorsweep.core.kernel.agenda import schedule
+from floorsweep.core.kernel.codes import NEVER, NONE, Cause, Family, Phase
+from floorsweep.core.kernel.draws import draw, mix
+from floorsweep.core.kernel.orders import expect_at
+from floorsweep.core.kernel.routes import step_time
+from floorsweep.core.kernel.state import Floor
+from floorsweep.core.kernel.stoppages import find_wear_limit
+
+_TRIES = 3000
+
+
+@compiled
+def remainder(floor: Floor, index: int, spent: int, bits: int) -> int:
+    """What is left of a time from distribution `index` that has lasted `spent` so far."""
+    dist = floor.dists[index]
+    if dist.family == Family.EXPONENTIAL:
+        return draw(floor, index, bits)
+    for attempt in range(1 if dist.family == Family.CONSTANT else _TRIES):
+        time = draw(floor, index, mix(bits, attempt))
+        if time >= spent:
+            return time - spent
+    return abs(draw(floor, index, bits) - dist.mean)  # past all that the distribution expects: end within its spread
+
+
+@compiled
+def _redraw_failures(floor: Floor, bits: int) -> None:
+    for index in range(len(floor.modes)):
+        mode = floor.modes[index]
+        machine = floor.machines[mode.machine]
+        if mode.cause == Cause.FAILURE and mode.left != NEVER:
+            left = (
+                mode.left - machine.age
+                if mode.on_busy_clock
+                else mode.left
+                if mode.due == NEVER
+                else mode.due - floor.now
+            )
+            spent = mode.life - left
+            mode.left = remainder(floor, mode.between, spent, mix(bits, index))
+            mode.life = spent + mode.left
+            if mode.on_busy_clock:
+                mode.left += machine.age
+                find_wear_limit(floor, machine)
+            elif mode.due != NEVER:
+                mode.due = floor.now + mode.left
+                schedule(floor, mode.due, floor.failure_event, index)
+
+
+@compiled
+def redraw(floor: Floor, luck: int) -> None:
+    """Change to another future. What policies are shown stays: known times, the order book, planned stops."""
+    floor.luck = floor.stream = mix(floor.stream, luck)
+    for index in range(0 if floor.times_known else floor.used_jobs):
+        job = floor.jobs[index]
+        if job.order != NONE:
+            job.seed = mix(job.seed, floor.luck >> 2)
+            job.drawn = step_time(floor, job.seed, job.step)
+    for index in range(len(floor.activities)):
+        activity = floor.activities[index]
+        if activity.phase != Phase.NONE:
+            halt(floor, activity)
+            if activity.dist != NONE and not (floor.times_known and activity.phase == Phase.PROCESS):
+                spent = activity.drawn - activity.left
+                activity.left = remainder(floor, activity.dist, spent, mix(mix(floor.luck, -2), index))
+                activity.drawn = spent + activity.left
+    _redraw_failures(floor, mix(floor.luck, -3))
+    for index in range(len(floor.activities)):
+        if floor.activities[index].phase != Phase.NONE:
+            refresh(floor, index)
+    if floor.interarrival != NONE and floor.next_booking == len(floor.book):
+        gap = remainder(floor, floor.interarrival, floor.now - floor.last_arrival, mix(floor.luck, -4))
+        expect_at(floor, floor.now + gap)

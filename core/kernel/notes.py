@@ -1,0 +1,34 @@
+"""The log of what happens, kept only while someone listens."""
+
+from floorsweep.core.jit import compiled, inlined
+from floorsweep.core.kernel.agenda import schedule
+from floorsweep.core.kernel.codes import NEVER, NONE, Event, Note, Status
+from floorsweep.core.kernel.state import Floor
+
+
+@inlined
+def note(floor: Floor, kind: int, station: int, machine: int, job: int, worker: int, value: int) -> None:
+    if floor.listening & (1 << kind):
+        _write(floor, kind, station, machine, job, worker, value)
+
+
+@compiled
+def _write(floor: Floor, kind: int, station: int, machine: int, job: int, worker: int, value: int) -> None:
+    if station != NONE and floor.stations[station].ignored & (1 << kind):
+        return
+    notice = floor.log[floor.logged]
+    floor.logged += 1
+    notice.time, notice.kind, notice.value = floor.now, kind, value
+    notice.station, notice.machine, notice.worker = station, machine, worker
+    notice.order = notice.serial = notice.product = notice.due = NONE
+    if job != NONE:
+        row = floor.jobs[job]
+        notice.order, notice.serial, notice.product = row.number, row.serial, row.product
+        order = floor.orders[row.order]
+        notice.due = NEVER if order.allowance == NEVER else min(order.arrival, floor.now) + order.allowance
+    if floor.logged + 4 * floor.margin > len(floor.log):
+        floor.status = Status.GROW.value
+    if floor.urgent & (1 << kind):
+        floor.news = floor.winding_up = True
+        if kind < Note.START:
+            schedule(floor, floor.now, Event.ALARM.value, 0)

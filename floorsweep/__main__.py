@@ -1,0 +1,3 @@
+from floorsweep.sweep.cli import app
+
+app(prog_name="floorsweep")

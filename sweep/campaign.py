@@ -1,0 +1,256 @@
+"""What `simulate`, `sweep` and `optimize` share: the folder, the workers, the pilot runs, and the summary."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from shlex import quote
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from floorsweep.core.capacity import capacity
+from floorsweep.core.errors import InputError, SimulationError
+from floorsweep.core.factory import Factory
+from floorsweep.core.metrics import ORDER_TIMES, Floats, Readings, interval, kind
+from floorsweep.core.simulation import compile_kernel
+from floorsweep.core.steady import PILOTS
+from floorsweep.core.times import WEEK, spelled
+from floorsweep.sweep.bench import Bench, Failure, Terms, metrics_of
+from floorsweep.sweep.folder import Folder, default_folder
+from floorsweep.sweep.ledger import Ledger
+from floorsweep.sweep.pool import Call, Crashed, Pool
+from floorsweep.sweep.progress import Display
+from floorsweep.sweep.records import Records
+from floorsweep.sweep.space import Design
+from floorsweep.sweep.study import Study
+
+MOST_OPERATIONS = 20_000_000_000  # in one replication
+Summary = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Options:
+    out: str | PathLike[str] | None = None
+    workers: int | None = None
+    cluster: str | None = None
+    tracking: str | None = None
+    progress: bool = True
+
+
+def figure(mean: float, half_width: float) -> dict[str, Any]:
+    return {
+        "mean": None if np.isnan(mean) else float(mean),
+        "half_width": None if np.isnan(half_width) else float(half_width),
+    }
+
+
+def check_length(study: Study) -> None:
+    factory, length = study.base_model, study.run.length
+    if not isinstance(factory, Factory):
+        return
+    if length is None and factory.book is None:
+        raise InputError("the key 'length' is missing. Say how long to measure, as in `run: {length: 5 d}`.", "run")
+    if length and not length.in_orders and not factory.book and not factory.plant.demand.external:
+        view = capacity(factory)
+        span = length.amount + (study.run.warmup.amount if study.run.warmup else 0)
+        operations = (view.demand or view.expected) / 60 * span * view.operations
+        if MOST_OPERATIONS < operations < np.inf:
+            raise InputError(
+                f"{spelled(span)} would take about {operations:.1e} operations in each replication, past the limit of "
+                f"{MOST_OPERATIONS:.0e}. Shorten it, or check the units of the times.",
+                *("run", "length"),
+            )
+
+
+def _reported(bench: Bench, design: Design) -> tuple[str, ...] | SimulationError:
+    try:
+        return tuple(name for row in bench.reported(design, Terms(), PILOTS, 1)[1] for name in row)
+    except (InputError, SimulationError) as error:
+        return SimulationError(str(error).replace(f"Replication {PILOTS}", "The pilot run"))
+
+
+class Campaign:
+    def __init__(self, study: Study, command: str, folder: Folder, pool: Pool, display: Display) -> None:
+        self.study, self.command, self.folder, self.pool, self.display = study, command, folder, pool, display
+        self.started, self.planned, self.earlier = time.monotonic(), 0, 0
+        if "terms" not in folder.manifest():
+            folder.note(**self._pilot())
+        manifest = folder.manifest()
+        self.terms, self.pilots = Terms(manifest["terms"][0], tuple(manifest["terms"][1])), manifest["pilots"]
+        self.warnings: list[str] = [*study.files.notes, *manifest["warnings"]]
+        readings = Readings(study.base_model) if isinstance(study.base_model, Factory) else None
+        self.metrics = metrics_of(readings, self.terms)
+        self.aims, self.records = study.aims(self.metrics), Records(study.space, self.metrics)
+        self.numbering: Callable[[Design], int] | None = None
+        self.clock_offset: float | None = None  # under a time budget: the seconds spent before this process
+        self.ledger = self.new_ledger()
+        display.stage("Simulating")
+
+    @classmethod
+    @contextmanager
+    def opened(cls, study: Study, command: str, options: Options) -> Iterator["Campaign"]:
+        if options.workers is not None and options.workers < 1:
+            raise InputError(f"--workers {options.workers} is impossible. Give 1 or more.")
+        with study.locating():
+            check_length(study)
+        if isinstance(study.base_model, Factory) and not study.runs_code:
+            study.aims(Readings(study.base_model).metrics)
+        folder = default_folder(study, command) if options.out is None else Folder(Path(options.out))
+        with ExitStack() as stack:
+            display = stack.enter_context(Display(options.progress))
+            pool = Pool(study, options.workers, options.cluster, display)
+            stack.enter_context(folder.claimed(study, command))
+            stack.callback(pool.close)
+            if isinstance(study.base_model, Factory):
+                compile_kernel(
+                    lambda: display.stage("Compiling the kernel, once for this machine (about 15 s)", slow=True)
+                )
+            campaign = cls(study, command, folder, pool, display)
+            try:
+                yield campaign
+            except (KeyboardInterrupt, SimulationError):
+                campaign.ledger.save()
+                raise
+
+    @classmethod
+    @contextmanager
+    def scratch(cls, study: Study, options: Options) -> Iterator["Campaign"]:
+        """As for `simulate`, but leaving no files."""
+        with TemporaryDirectory() as folder, cls.opened(study, "simulate", replace(options, out=folder)) as campaign:
+            yield campaign
+
+    def _pilot_designs(self) -> list[Design]:
+        """The base, and the space's corners and middle: large buffers and thin crews are the slowest to fill."""
+        space = self.study.space
+        if self.command == "simulate" or not space.variables:
+            return [self.study.base]
+        points = np.repeat([[1.0], [0.0], [0.5]], len(space.variables), axis=1)
+        designs: list[Design] = [self.study.base, *map(tuple, space.decode(points).tolist())]
+        for index, variable in enumerate(space.variables):
+            if not variable.is_number and len(designs) < 8:
+                designs += [(*designs[1][:index], at, *designs[1][index + 1 :]) for at in range(len(variable.values))]
+        return list(dict.fromkeys(designs))[:8]
+
+    def _pilot(self) -> Summary:
+        study, designs = self.study, self._pilot_designs()
+        factory, warmup = study.base_model, study.run.warmup
+        self.display.stage("Pilot runs")
+        names, pilots, warnings = dict[str, None](), 0, []
+        if study.runs_code:
+            answers = [answer for _, answer in self.pool.map(Call(_reported, (design,)) for design in designs)]
+            names = dict.fromkeys(name for answer in answers if isinstance(answer, tuple) for name in answer)
+            if not names and not isinstance(factory, Factory):
+                crash = SimulationError("The pilot run crashed its process, or hung. Try it with --workers 1.")
+                raise next((answer for answer in answers if isinstance(answer, SimulationError)), crash)
+            pilots += len(designs)
+        length = warmup.amount if warmup else 0.0
+        if warmup is None and isinstance(factory, Factory) and not (factory.book or factory.plant.demand.opening_wip):
+            budget = study.plan.budget.replications if self.command == "optimize" else None
+            each = max((budget or 10_000) // (16 * len(designs)), 1)
+            results = [
+                found for _, found in self.pool.map(Call(Bench.settling_time, (design, each)) for design in designs)
+            ]
+            settled = [found for found in results if found and not isinstance(found, Crashed)]
+            pilots += sum(found.replications for found in settled)
+            length = _rounded_up(max((found.minutes for found in settled), default=0), factory)
+            if not all(found.settled for found in settled):
+                warnings.append(
+                    "The pilot runs were still filling up when they ended, so the warm-up may be too short."
+                )
+        return {"terms": (length, list(names)), "pilots": pilots, "warnings": warnings}
+
+    def new_ledger(self) -> Ledger:
+        return Ledger(self.pool, self.terms, self.records, self.folder, self.count, self.numbering)
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self.started
+
+    def expect(self, replications: int) -> None:
+        self.planned = self.pool.expected = replications
+
+    def count(self, done: int) -> None:
+        self.pool.expected = self.planned - self.earlier - done
+        self.display.count(self.earlier + done, self.planned)
+        if self.clock_offset is not None:
+            self.folder.write("clock.json", {"seconds": self.clock_offset + self.elapsed})
+
+    def figures(self, rows: Floats) -> dict[str, dict[str, Any]]:
+        estimates = self.records.estimates(rows[None]).reshape(-1, 2)
+        figures = {name: figure(*pair) for name, pair in zip(self.metrics.names, estimates, strict=True)}
+        for name, values in figures.items() if self.metrics.helpers else ():
+            unfinished = figures.get(name.removesuffix(kind(name)) + "unfinished")
+            if kind(name) in ORDER_TIMES and unfinished and unfinished["mean"] > 0:
+                values["lower_bound"] = True
+        return figures
+
+    def differences(self, rows: Floats, base: Floats) -> dict[str, dict[str, Any]]:
+        names = self.metrics.names
+        paired = np.subtract(*self.metrics.pseudo_values(np.stack([rows, base]), names))
+        return {name: figure(*pair) for name, *pair in zip(names, *interval(paired), strict=True)}
+
+    def replay_command(self, number: int, failure: Failure) -> str:
+        return f"floorsweep trace {quote(str(self.folder.path))} --design {number} --replication {failure.replication}"
+
+    def failure(self, number: int, design: Design, failure: Failure) -> Summary:
+        facts = {"design": number, "params": self.study.params(design), **failure._asdict()}
+        return facts if failure.status == "invalid" else facts | {"replay": self.replay_command(number, failure)}
+
+    def cautions(self, design: Design, figures: dict[str, dict[str, Any]], subject: str = "The plant") -> list[str]:
+        cautions = []
+        if design in self.ledger.overloaded:
+            cautions.append(
+                f"{subject} is overloaded: its backlog grows without bound, so WIP and delivery figures depend on the "
+                "run's length. `floorsweep check` shows the loads."
+            )
+        if figures.get("delivery_time", {}).get("lower_bound"):
+            cautions.append(
+                f"{subject} left {figures['unfinished']['mean']:,.3g} orders per replication unfinished when the drain "
+                "ended. They count as late and at their age, so the times are lower bounds."
+            )
+        return cautions
+
+    def write_designs(self, shown: dict[Design, tuple[int, int]], roles: dict[Design, str] | None = None) -> None:
+        """designs.csv, from each design's count of replications and its stream."""
+        ledger, blank = self.ledger, np.full(2 * len(self.metrics.names), np.nan)
+        designs = sorted(shown, key=ledger.number)
+        estimates = [
+            blank if d in ledger.failures else self.records.estimates(ledger.rows(d, *shown[d])[None])[0]
+            for d in designs
+        ]
+        labels = [
+            [ledger.status(d) for d in designs],
+            *([[roles.get(d, "") for d in designs]] if roles is not None else []),
+        ]
+        numbers, counts = np.array([ledger.number(d) for d in designs]), np.array([shown[d][0] for d in designs])
+        lines = self.records.designs(numbers, self.records.matrix(designs), labels, counts, np.array(estimates))
+        self.folder.write("designs.csv", self.records.header(*["role"] * (roles is not None)) + lines)
+
+    def summary(self, **facts: Any) -> Summary:
+        length, run = self.study.run.length, self.study.run
+        spans = {
+            "warmup": self.terms.warmup,
+            "length": length and length.amount,
+            "in_orders": bool(length and length.in_orders),
+        }
+        return {
+            "name": self.study.name,
+            "command": self.command,
+            **facts,
+            "run": {**spans, "warmup_auto": run.warmup is None, "seed": run.seed, "pilots": self.pilots},
+            "units": {name: unit for name in self.metrics.names if (unit := self.metrics.unit(name))},
+            "warnings": list(dict.fromkeys(self.warnings)),
+            "on_ray": self.pool.on_ray,
+        }
+
+
+def _rounded_up(warmup: float, factory: Factory) -> float:
+    """To two figures; with shifts to whole weeks, so that the window still begins at `run.start`'s time of the week."""
+    in_orders = factory.plant.run.length and factory.plant.run.length.in_orders
+    unit = WEEK if factory.plant.shifts and not in_orders else 10 ** (np.floor(np.log10(warmup or 1)) - 1)
+    rounded = float(np.ceil(warmup / unit - 1e-9) * unit)
+    return float(np.ceil(rounded)) if in_orders else round(rounded, 9)

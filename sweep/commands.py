@@ -1,0 +1,136 @@
+"""`simulate`, `sweep` and `optimize` from start to end: run, look at the answer's floor, report, track."""
+
+import csv
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from floorsweep.core.errors import SimulationError
+from floorsweep.core.factory import Factory
+from floorsweep.sweep import tracking, wording
+from floorsweep.sweep.campaign import Campaign, Options, Summary
+from floorsweep.sweep.diagnosis import diagnose
+from floorsweep.sweep.ledger import STREAM
+from floorsweep.sweep.optimize import check_search, optimize
+from floorsweep.sweep.pool import Call, Crashed
+from floorsweep.sweep.report import write_report
+from floorsweep.sweep.results import Result
+from floorsweep.sweep.simulate import simulate
+from floorsweep.sweep.space import Design, label
+from floorsweep.sweep.study import BASE, Study
+from floorsweep.sweep.sweeping import check_sweep, sweep
+
+MOST_LISTED = 50  # designs in the report and in MLflow, beside the base and the Pareto front
+_TRACKING_PATIENCE = 60.0  # seconds
+_COMMANDS: dict[str, tuple[Callable[[Study], object], Callable[[Campaign], Summary]]] = {
+    "simulate": (lambda study: None, simulate),
+    "sweep": (check_sweep, sweep),
+    "optimize": (check_search, optimize),
+}
+
+
+def design_lines(path: Any, numbers: set[int]) -> dict[int, dict[str, str]]:
+    """Some rows of designs.csv, which may be far too large to parse whole."""
+    starts = {str(number).encode() for number in numbers}
+    with path.open("rb") as file:
+        lines = [file.readline(), *(line for line in file if line[: line.find(b",")] in starts)]
+    return {int(row["design"]): row for row in csv.DictReader(line.decode("utf-8-sig") for line in lines)}
+
+
+def design_in(study: Study, row: Mapping[str, str]) -> Design:
+    cells = [(v, row.get(v.path) or row.get(f"'{v.path}", "")) for v in study.space.variables]
+    if not all(cell for _, cell in cells):
+        return BASE
+    return tuple(
+        v.position[float(cell) if v.is_number else cell if cell in v.position else cell[1:]] for v, cell in cells
+    )
+
+
+def _table(campaign: Campaign, summary: Summary) -> list[Summary]:
+    """The most useful designs: the leading ones or, with no goal, some from all over."""
+    total = summary["designs"]
+    numbers = summary["leading"][:MOST_LISTED] or sorted(
+        {1 + step * (total - 1) // (MOST_LISTED - 1) for step in range(MOST_LISTED)}
+    )
+    rows, table = design_lines(campaign.folder.path / "designs.csv", set(numbers)), []
+    names = wording.main_metrics(summary, dict.fromkeys(campaign.metrics.names, {"mean": 1}))  # noqa: RUF024
+    for row in (rows[number] for number in numbers if number in rows):
+        cells = {
+            name: (row.get(title := campaign.records.title(name)), row.get(f"{title}.half_width")) for name in names
+        }
+        metrics = {
+            name: {"mean": float(m) if m else None, "half_width": float(h) if h else None}
+            for name, (m, h) in cells.items()
+        }
+        params = {path: label(value) for path, value in campaign.study.params(design_in(campaign.study, row)).items()}
+        facts = {
+            "design": int(row["design"]),
+            "role": row.get("role", ""),
+            "status": row["status"],
+            "replications": int(row["replications"]),
+        }
+        table.append({**facts, "params": params, "metrics": metrics})
+    return table
+
+
+def _look_at_floor(campaign: Campaign, summary: Summary) -> Factory | None:
+    """Add the diagnosis of the design that the result is about, and return that design."""
+    study, found = campaign.study, wording.subject(summary)
+    if not isinstance(study.base_model, Factory) or found is None:
+        return study.base_model if isinstance(study.base_model, Factory) else None
+    design = study.base if found is summary else study.space.locate(list(found["params"].values())) or BASE
+    if "floor" not in summary:
+        campaign.display.stage("Finding the bottleneck")
+        first = found.get("first_replication", 0)
+        window = float(
+            campaign.ledger.rows(design, found["replications"], first // STREAM)[
+                :, campaign.metrics.place["window"]
+            ].max()
+        )
+        ((_, floor),) = campaign.pool.map(
+            [Call(diagnose, (campaign.terms, design, first, found["replications"], window))], batch=0
+        )
+        summary["floor"] = None if isinstance(floor, Crashed) else floor
+    factory = study.model(study.space.changes(design)) if design != study.base else study.base_model
+    assert isinstance(factory, Factory)
+    return factory
+
+
+def run(command: str, study: Study, options: Options) -> Result:
+    check, work = _COMMANDS[command]
+    with study.locating():
+        check(study)
+    uri = tracking.store(options.tracking)
+    with Campaign.opened(study, command, options) as campaign:
+        folder = campaign.folder
+        summary = work(campaign)
+        campaign.ledger.save()
+        summary["aimed"] = campaign.aims.metrics
+        if command != "simulate" and "table" not in summary:
+            summary["table"] = _table(campaign, summary)
+        factory = _look_at_floor(campaign, summary)
+        campaign.pool.close()
+        folder.write("result.json", summary)
+        write_report(folder, summary, factory)
+        result = Result(folder.path)
+        if command != "simulate" and summary["failed"] >= summary["designs"] > 0:
+            first = summary["failures"][0]
+            raise SimulationError(
+                f"Every design failed. Design {first['design']}: {first['message']}"
+                + (f"\nTo replay it: {first['replay']}" if "replay" in first else "")
+            )
+        if uri != "off":
+            campaign.display.stage("Recording in MLflow")
+            result.summary["tracking"] = _track(campaign, uri, result.summary["warnings"])
+    return result
+
+
+def _track(campaign: Campaign, uri: str, warnings: list[str]) -> Summary | None:
+    try:
+        found = tracking.sync(campaign.folder, uri, _TRACKING_PATIENCE)
+    except Exception as error:  # MLflow raises many kinds, and none may cost the study
+        where = tracking.without_password(uri)
+        warnings.append(
+            f"{tracking.failure_text(uri, error)}. The results are safe; later, run: floorsweep sync {campaign.folder.path} --tracking {where}"
+        )
+        return None
+    return {**found, "uri": tracking.without_password(uri), "link": tracking.link(uri, found["experiment"])}

@@ -1,0 +1,102 @@
+"""`compare`: the paired difference between two designs or two studies."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from floorsweep.core.errors import InputError, SimulationError, dotted
+from floorsweep.core.metrics import interval
+from floorsweep.sweep.campaign import Campaign, Options, Summary, figure
+from floorsweep.sweep.document import changed
+from floorsweep.sweep.folder import Folder
+from floorsweep.sweep.replay import design_of
+from floorsweep.sweep.study import Source, Study
+from floorsweep.sweep.wording import subject
+
+_STREAM = 7  # which no search uses, so that having been chosen flatters neither side
+
+
+def _side(source: Source, design: int | str | None, settings: Mapping[str, Any]) -> tuple[str, Study]:
+    if isinstance(source, Mapping) or not Path(source).is_dir():
+        if design is not None:
+            raise InputError("--design is for a result folder. With a study file, use --against PATH=VALUE.")
+        study = Study(source, settings)
+        return study.name, study
+    folder = Folder(Path(source))
+    study, summary = folder.study(), folder.read("result.json") or {"command": ""}
+    found = (
+        summary.get(design) if isinstance(design, str) else subject(summary) if design is None else {"design": design}
+    )
+    if not found:
+        raise InputError(
+            f"{source} has no {design or 'best'} design. Give --design with a number from its designs.csv."
+        )
+    document = changed(study.subject, study.space.changes(design_of(folder, study, found["design"])))
+    return f"{study.name}, design {found['design']}", Study(document, settings, study.files)
+
+
+def compare(
+    first: Source,
+    second: Source | None,
+    designs: Sequence[int | str],
+    against: Mapping[str, Any],
+    settings: Mapping[str, Any],
+    options: Options,
+) -> Summary:
+    if len(designs) not in (0, 2) or (
+        second is None and not designs and not against and (isinstance(first, Mapping) or not Path(first).is_dir())
+    ):
+        raise InputError(
+            "name two things to compare: two studies, one and --against PATH=VALUE, or a folder and two --design."
+        )
+    one, other = designs or (("base", "best") if second is None and not against else (None, None))
+    (name_a, a), (name_b, b) = (
+        _side(first, one, settings),
+        _side(first if second is None else second, other, {**settings, **against}),
+    )
+    if a.run.length != b.run.length:
+        raise InputError(
+            f"the two have different values of {dotted(('run', 'length'))}. Give both the same with --set."
+        )
+    if b.run.seed != a.run.seed:
+        b = Study(b.document, {"run.seed": a.run.seed}, b.files)
+    count = max(a.run.replications, b.run.replications)
+    with ExitStack() as stack:
+        campaigns, sides = [], []
+        for study in (a, b):
+            campaigns.append(stack.enter_context(Campaign.scratch(study, options)))
+            campaigns[-1].display.__exit__()
+        warmup = max(campaign.terms.warmup for campaign in campaigns)
+        for name, campaign in zip((name_a, name_b), campaigns, strict=True):
+            if campaign.study.run.warmup is None:
+                campaign.terms = campaign.terms._replace(warmup=warmup)
+            ledger, base = campaign.new_ledger(), campaign.study.base
+            campaign.ledger = ledger
+            campaign.expect(count)
+            with campaign.display:
+                if not ledger.ensure([base], count, _STREAM):
+                    raise SimulationError(f"{name}: {ledger.failures[base].message}")
+            sides.append(ledger.rows(base, count, _STREAM))
+        names = [name for name in campaigns[0].metrics.names if name in campaigns[1].metrics.names]
+        values = [
+            campaign.metrics.pseudo_values(rows[None], names)[0]
+            for campaign, rows in zip(campaigns, sides, strict=True)
+        ]
+        figures = [campaign.figures(rows) for campaign, rows in zip(campaigns, sides, strict=True)]
+        cautions = [
+            c.cautions(c.study.base, f, title) for c, f, title in zip(campaigns, figures, ("A", "B"), strict=True)
+        ]
+        summary = campaigns[0].summary(replications=count)
+    changes = ", ".join(f"{path}={value}" for path, value in against.items())
+    return summary | {
+        "command": "compare",
+        "a": {"name": name_a, "metrics": figures[0]},
+        "b": {"name": f"{name_b} with {changes}" if changes else name_b, "metrics": figures[1]},
+        "difference": {
+            name: figure(*pair) for name, *pair in zip(names, *interval(np.subtract(values[1], values[0])), strict=True)
+        },
+        "warnings": [*summary["warnings"], *cautions[0], *cautions[1]],
+    }

@@ -1,0 +1,123 @@
+"""Designs in competition: their scores on common random numbers, their ranking, and the budget that they share."""
+
+import time
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from floorsweep.core.metrics import Floats
+from floorsweep.sweep.campaign import Campaign
+from floorsweep.sweep.space import Design
+
+SAFE = 2.5  # standard errors by which a design must be within a limit to be surely so
+_BARRED = 1e9  # the violation of a design that is overloaded or leaves orders unfinished
+
+
+def standard_error(values: Floats, axis: int = 0) -> Floats:
+    count = values.shape[axis]
+    return values.std(axis=axis, ddof=min(1, count - 1)) / np.sqrt(count)  # type: ignore[no-any-return]
+
+
+def fronts(losses: Floats) -> Floats:
+    """Each row's Pareto rank from 0, plus a fraction that is smaller where the front is less crowded."""
+    beats: Any = (losses[:, None] <= losses[None]).all(axis=2) & (losses[:, None] < losses[None]).any(axis=2)
+    ranks, rank = np.full(len(losses), np.nan), 0
+    while (open_ := np.isnan(ranks)).any():
+        front = np.flatnonzero(open_ & ~beats[open_].any(axis=0))
+        room = np.zeros(len(front))
+        for values in losses[front].T:
+            order = np.argsort(values, kind="stable")
+            room[order[[0, -1]]] = np.inf
+            room[order[1:-1]] += (values[order[2:]] - values[order[:-2]]) / (np.ptp(values) or 1)
+        ranks[front], rank = rank + 0.9 / (1 + room), rank + 1
+    return ranks
+
+
+class Contest:
+    """One round of spending: so many replications, or so many seconds."""
+
+    def __init__(self, campaign: Campaign, replications: int | None, seconds: float | None, stream: int) -> None:
+        self.campaign, self.ledger, self.aims, self.space = (
+            campaign,
+            campaign.ledger,
+            campaign.aims,
+            campaign.study.space,
+        )
+        self.stream, self.goals = stream, len(campaign.aims.goals)
+        self._replications, self._seconds = replications, seconds
+        self._began, self._spent_before = time.monotonic(), campaign.ledger.spent
+        self._next_stream = 10 * (campaign.ledger.round + 1)
+        self._scores: dict[tuple[Design, int], Floats] = {}
+        self._scales = np.array([limit.scale for limit in self.aims.limits])
+        self.rng = np.random.default_rng([campaign.study.run.seed, campaign.ledger.round])
+        self.history: list[tuple[int, float]] = []  # replications spent, and the leader's goal
+
+    def fresh_stream(self) -> int:
+        self._next_stream += 1
+        return self._next_stream
+
+    def left(self, share: float = 1.0) -> int:
+        """The replications that can be run before this share of the round's budget is gone."""
+        spent, pool = self.ledger.spent - self._spent_before, self.campaign.pool
+        left = np.inf if self._replications is None else share * self._replications - spent
+        if self._seconds is not None:
+            rate = 0.8 * pool.cores / (pool.seconds or 0.01)
+            left = min(left, (share * self._seconds - (time.monotonic() - self._began)) * rate)
+            self.campaign.expect(
+                self.campaign.earlier
+                + self.ledger.spent
+                + int(max(self._seconds - (time.monotonic() - self._began), 0) * rate)
+            )
+        return int(max(left, 0))
+
+    def scores(self, design: Design, count: int, stream: int | None = None) -> Floats:
+        """By replication: each goal's loss, then each limit's excess."""
+        key = design, self.stream if stream is None else stream
+        if key not in self._scores or len(self._scores[key]) != count:
+            rows, matrix = self.ledger.rows(design, count, key[1])[None], self.campaign.records.matrix([design])
+            self._scores[key] = self.aims.scores(self.campaign.metrics, matrix, rows)[0]
+        return self._scores[key]
+
+    def bar(self, design: Design, count: int, stream: int | None = None) -> str | None:
+        """Why a design may not win whatever its figures."""
+        if self.aims.needs_steady_state and design in self.ledger.overloaded:
+            return "overloaded"
+        place = self.campaign.metrics.place.get("unfinished") if self.campaign.metrics.helpers else None
+        rows = self.ledger.rows(design, count, self.stream if stream is None else stream)
+        if self.aims.needs_finished_orders and place is not None and rows[:, place].any():
+            return "unfinished"
+        return "no figure" if np.isnan(self.scores(design, count, stream)).any() else None
+
+    def standing(self, design: Design, count: int, margin: float = 0.0, stream: int | None = None) -> tuple[float, ...]:
+        """How far it is outside the limits, if they are `margin` standard errors tighter; then its losses."""
+        scores = self.scores(design, count, stream)
+        means = np.nan_to_num(scores.mean(axis=0))
+        violation = _BARRED * bool(self.bar(design, count, stream))
+        if self.aims.limits:
+            excess = means[self.goals :] + margin * np.nan_to_num(standard_error(scores[:, self.goals :]))
+            violation += float((np.maximum(excess - 1e-12, 0) / self._scales).sum())
+        return violation, *means[: self.goals].tolist()
+
+    def ranked(
+        self, designs: Iterable[Design], count: int, margin: float = 0.0, stream: int | None = None
+    ) -> list[Design]:
+        designs = list(designs)
+        standings = np.array([self.standing(d, count, margin, stream) for d in designs]).reshape(
+            len(designs), 1 + self.goals
+        )
+        losses = standings[:, 1].copy()
+        if self.goals > 1 and (feasible := standings[:, 0] == 0).any():
+            losses[feasible] = fronts(standings[feasible, 1:])
+        return [designs[index] for index in np.lexsort([losses, standings[:, 0]])]
+
+    def best(self, designs: Iterable[Design], count: int, size: int) -> list[Design]:
+        """The first by their means, in turn with the first among those surely within the limits."""
+        designs = list(designs)
+        lists = [self.ranked(designs, count, margin) for margin in ((0, SAFE) if self.aims.limits else (0,))]
+        return list(dict.fromkeys(design for group in zip(*lists, strict=True) for design in group))[:size]
+
+    def record(self, leader: Design, count: int) -> None:
+        violation, loss, *_ = self.standing(leader, count)
+        if violation == 0:
+            self.history.append((self.campaign.earlier + self.ledger.spent, self.aims.goals[0].sign * loss))

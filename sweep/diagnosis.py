@@ -1,0 +1,100 @@
+"""Why a design performs as it does: its WIP over time, and its bottleneck by the active-period method."""
+
+from typing import Any
+
+import numpy as np
+
+from floorsweep.core.kernel.codes import MINUTE, NEVER, Duty, Note, Share
+from floorsweep.core.metrics import Floats, interval
+from floorsweep.sweep.bench import Bench, Laid, Terms
+from floorsweep.sweep.campaign import figure
+from floorsweep.sweep.recording import Recording, Steps, bits, typical_step, window_start
+from floorsweep.sweep.space import Design
+
+_POINTS = 100
+_OPERATIONS = 1_000_000  # in all the replications looked at; a twentieth of that with agents
+_MOMENTS = 2000  # at which the bottleneck is determined, in each
+
+
+def _active_for(members: list[Steps], active: list[int], resting: int, end: int, moments: Any) -> Floats:
+    """At each moment, the length of the resource's active period, or 0. Time off neither ends one nor adds to it.
+
+    A station or a crew is active while none of its machines or workers could do more.
+    """
+    if not members:
+        return np.zeros(len(moments))
+    times = np.concatenate([steps.times for steps in members])
+    order = np.argsort(times, kind="stable")
+
+    def total(chosen: Any) -> Any:
+        return np.cumsum(np.concatenate([np.diff(chosen(steps.values) * 1, prepend=0) for steps in members])[order])
+
+    working, spare = total(lambda v: np.isin(v, active)), total(lambda v: ~np.isin(v, [*active, resting]))
+    lengths = np.diff(times[order], append=end).astype(float)
+    is_active = (spare == 0) & (working > 0)
+    periods = np.cumsum((spare > 0) & (lengths > 0))
+    places = np.searchsorted(times[order], moments, side="right") - 1
+    return (np.bincount(periods, lengths * is_active)[periods] * is_active)[places]  # type: ignore[no-any-return]
+
+
+def bottleneck_shares(recording: Recording, laid: Laid) -> Floats:
+    """For each station, then each crew: the share of time in which its active period is the longest (Roser, 2002)."""
+    machines, workers, names = recording.histories(Note.MACHINE), recording.histories(Note.WORKER), recording.names
+    moments, end = np.linspace(recording.start, recording.end, _MOMENTS, endpoint=False), recording.end
+    stations = recording.run.block["stations"][["first_machine", "machines"]].tolist()
+    busy, tied = [Share.BUSY.value, Share.SETUP.value, Share.DOWN.value], [Duty.WORKING.value, Duty.WALKING.value]
+    crews = [
+        [steps for steps, (own, _) in zip(workers, names.workers, strict=True) if own == crew]
+        for crew in laid.factory.plant.crews
+    ]
+    lengths = np.array(
+        [_active_for(machines[first : first + count], busy, Share.OFF, end, moments) for first, count in stations]
+        + [_active_for(members, tied, Duty.AWAY, end, moments) for members in crews]
+    )
+    anyone = lengths.max(axis=0) > 0
+    # Endless supply keeps whatever is before an unlimited buffer active too. Of those never idle, the most loaded counts.
+    always = np.flatnonzero((lengths > 0).sum(axis=1) > 0.97 * anyone.sum())
+    if len(always) > 1:
+        loads = [laid.capacity.resources[index].load(1) for index in always]
+        lengths[always[np.array(loads) < max(loads) * (1 - 1e-9)]] = 0
+    return np.bincount(lengths.argmax(axis=0)[anyone], minlength=len(lengths)) / max(anyone.sum(), 1)
+
+
+def diagnose(bench: Bench, terms: Terms, design: Design, first: int, count: int, window: float) -> dict[str, Any]:
+    """From a few of the design's replications, run again. `window` is the minutes that they measured."""
+    laid = bench.whole(design, terms)
+    operations = _OPERATIONS // (20 if laid.factory.is_hybrid or laid.cast.networks else 1)
+    opens = window_start(laid)
+    end = min(opens + max(int(window * MINUTE), _POINTS), opens + typical_step(laid, operations / 2))
+    count = int(np.clip(typical_step(laid, operations) // end, min(count, 2), min(count, 10)))
+    watched = min(end, opens + typical_step(laid, max(operations / 30, 2000 * laid.capacity.operations / 10)))
+    times = np.linspace(0, end, _POINTS + 1).astype(np.int64)
+    curves, shares = [], []
+    for replication in range(first, first + count):
+        recording, areas = Recording(laid, replication, bits(Note.MACHINE, Note.WORKER)), {0: 0.0}
+        for time in sorted({*times[1:].tolist(), opens, watched}):
+            recording.advance(time)
+            areas[time] = recording.wip_area()
+            if time == opens:
+                recording.start = opens
+            if time == watched and recording.end > opens:
+                shares.append(bottleneck_shares(recording, laid))
+                recording.close()
+                recording.start = NEVER
+        curves.append(np.diff([areas[time] for time in times.tolist()]) / np.diff(times))
+    means, half_widths = interval(np.array(curves))
+    resources = laid.capacity.resources
+    ranking = zip(resources, *interval(np.array(shares or [np.zeros(len(resources))])), strict=True)
+    return {
+        "replications": count,
+        "wip": {
+            "minutes": ((times[1:] + times[:-1]) / 2 / MINUTE).tolist(),
+            "mean": means.tolist(),
+            "half_width": np.nan_to_num(half_widths).tolist(),
+            "opens": opens / MINUTE,
+        },
+        "bottlenecks": sorted(
+            ({"kind": r.kind, "name": r.name, **figure(mean, half)} for r, mean, half in ranking),
+            key=lambda e: -e["mean"],
+        ),
+    }

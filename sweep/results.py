@@ -1,0 +1,75 @@
+"""A finished study, as Python sees it."""
+
+import json
+from collections.abc import Mapping
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from floorsweep.core.errors import InputError
+from floorsweep.sweep import wording
+from floorsweep.sweep.folder import Folder
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def frame(figures: Mapping[str, Mapping[str, Any]], units: Mapping[str, str]) -> "pd.DataFrame":
+    import pandas as pd
+
+    rows = {name: (figure["mean"], figure["half_width"]) for name, figure in figures.items()}
+    table = pd.DataFrame.from_dict(rows, orient="index", columns=["mean", "half_width"], dtype=float)
+    return table.assign(unit=[units.get(name, "") for name in rows]).rename_axis("metric")
+
+
+class Result:
+    """Everything here is read from the result folder, so `floorsweep.load(folder)` gives the same later."""
+
+    def __init__(self, folder: str | PathLike[str]) -> None:
+        self.folder = Path(folder)
+        Folder(self.folder).manifest()
+        if (summary := Folder(self.folder).read("result.json")) is None:
+            raise InputError(f"the study in {self.folder} has not ended. Run its command again to finish it.")
+        self.summary: dict[str, Any] = summary
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(self.summary["warnings"])
+
+    @property
+    def best(self) -> dict[str, Any] | None:
+        """The best design's variables by path; None if there is no goal, or no feasible design."""
+        return dict(self.summary["best"]["params"]) if self.summary.get("best") else None
+
+    @property
+    def metrics(self) -> "pd.DataFrame":
+        """`mean`, `half_width` and `unit` by metric: of the design simulated, or of the best on fresh replications."""
+        design = self.summary if self.summary["command"] == "simulate" else self.summary.get("best")
+        return frame((design or {}).get("metrics", {}), self.summary["units"])
+
+    @property
+    def gain(self) -> "pd.DataFrame":
+        """The same for the best design less the base, from paired differences."""
+        return frame((self.summary.get("best") or {}).get("gain", {}), self.summary["units"])
+
+    @cached_property
+    def designs(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.read_csv(
+            self.folder / "designs.csv", float_precision="round_trip", keep_default_na=False, na_values=[""]
+        )
+
+    @cached_property
+    def replications(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        table = pd.read_parquet(self.folder / "replications").drop_duplicates(["design", "replication"])
+        return table.sort_values(["design", "replication"], ignore_index=True)
+
+    def to_json(self) -> str:
+        return json.dumps({**self.summary, "out": str(self.folder)}, allow_nan=False)
+
+    def __repr__(self) -> str:
+        return f"<Result of {self.summary['command']} '{self.summary['name']}': {wording.scope_text(self.summary)}; in {self.folder}>"

@@ -1,0 +1,306 @@
+"""A study: a plant or a model, what may vary in it, and what to aim for. Reading one checks all that can be checked."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from importlib import resources
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from floorsweep.agents.cast import Cast
+from floorsweep.agents.runs import check_model
+from floorsweep.agents.usercode import load
+from floorsweep.core.checks import check
+from floorsweep.core.errors import InputError, Place, dotted, shown, unknown
+from floorsweep.core.factory import Factory, at
+from floorsweep.core.metrics import Metrics
+from floorsweep.core.plant import Plant, Run
+from floorsweep.core.policies import Policy
+from floorsweep.core.spec import Minutes, Name, Number, Positive, Spec, listed, validated, written_as
+from floorsweep.core.steady import may_overload
+from floorsweep.core.tables import Files, decoded
+from floorsweep.sweep.aims import Aims, Constraint, GoalField, Limit, known_metrics, matching, read_goal
+from floorsweep.sweep.document import changed, parse, places, value_at
+from floorsweep.sweep.space import Design, Range, Space, Sum, Variable, choices
+
+BASE: Design = ()  # the study as written, where that is not a design of its space
+LARGEST_STUDY_FILE = 20_000_000
+MOST_VARIABLES = 2_000
+Source = str | PathLike[str] | Mapping[str, Any]
+
+
+class Budget(Spec):
+    replications: Positive | None = None
+    """Everything counts, pilot runs and confirmation too."""
+    time: Annotated[Minutes, Field(gt=0)] | None = None
+
+
+class SweepSpec(Spec):
+    method: Literal["grid", "sobol", "lhs"] | None = None
+    """Default: `grid`, or `sobol` if `samples` is given or a variable is continuous."""
+    samples: Positive | None = None
+
+
+class SearchSpec(Spec):
+    sampler: Literal["auto", "tpe", "cmaes", "nsga2", "qmc", "random"] = "auto"
+    indifference: Annotated[Number, Field(gt=0)] | None = None
+    """A difference in the goal too small to matter. Default: as small as the budget allows."""
+
+
+class Plan(Spec):
+    """The keys of a study file that are not about the plant."""
+
+    vary: dict[str, Annotated[Any, written_as(Range | list[Any], lambda value: value)]] = {}
+    constraints: Annotated[list[Constraint], written_as(Constraint | list[Constraint], listed)] = []
+    goal: Annotated[list[GoalField], written_as(GoalField | list[GoalField], listed), Field(max_length=6)] = []
+    budget: Budget = Budget.model_construct()
+    sweep: SweepSpec = SweepSpec.model_construct()
+    search: SearchSpec = SearchSpec.model_construct()
+    files: list[str] = []
+    """Data files that your own code reads, to be shipped with it."""
+
+
+class ModelSpec(Spec):
+    python: str
+    """A function `run(params, seed)` that returns metrics, or a `mesa.Model` class, as in model.py:run."""
+    params: dict[str, Any] = {}
+    steps: Positive = 1000
+    """For a Mesa model: the most steps of one replication."""
+
+
+class OwnModel(Spec):
+    name: Name = "model"
+    model: ModelSpec
+    run: Run = Run.model_construct()
+
+
+class Study:
+    def __init__(self, source: Source, settings: Mapping[str, Any] | None = None, files: Files | None = None) -> None:
+        self.origin, self.lines, self.settings = "", dict[Place, int](), _plain(dict(settings or {}))
+        with self.locating():
+            self.files = files or Files()
+            document = _plain(source) if isinstance(source, Mapping) else self._read_file(Path(source))
+            if not isinstance(document, dict):
+                raise InputError(f"{shown(document)} is not a study. Start with `stations:`, or see `floorsweep init`.")
+            for path, value in self.settings.items():
+                with at(f"--set {path}"):
+                    document = changed(document, dict.fromkeys(_some(document, path), value))
+            self.document: dict[str, Any] = document
+            self._read_document()
+
+    def _read_file(self, path: Path) -> Any:
+        path = find(path)
+        self.origin, self.files = str(path), Files(path.parent.resolve())
+        if path.stat().st_size > LARGEST_STUDY_FILE:
+            raise InputError(f"it is larger than {LARGEST_STUDY_FILE // 10**6} MB. Move routings and orders to tables.")
+        document, self.lines = parse(decoded(path.read_bytes(), "the file"))
+        return {"name": path.stem, **document} if isinstance(document, dict) else document
+
+    def _read_document(self) -> None:
+        kind = OwnModel if "model" in self.document else Plant
+        for key in self.document:
+            if key not in (keys := [*kind.keys(), *Plan.keys()]):
+                raise InputError(unknown("key", key, [*keys, "model"]), key)
+        self.plan = validated(Plan, {key: value for key, value in self.document.items() if key in Plan.keys()})  # noqa: SIM118
+        self.subject = {key: value for key, value in self.document.items() if key not in Plan.keys()}  # noqa: SIM118
+        self.runs_code, self.may_overload, self.devices = kind is OwnModel, False, set[str]()
+        self._write_out_networks()
+        self.base_model: Factory | OwnModel = self.model({})
+        described = self.base_model.plant if isinstance(self.base_model, Factory) else self.base_model
+        self.name, self.run = described.name, described.run
+        for index, name in enumerate(self.plan.files):
+            with at("files", index):
+                self.files.read(name)
+        variables = self._variables()
+        with at("constraints"):
+            self.space = Space(variables, list(self._sums(variables)))
+        self.base_values = [self._as_written(variable.place) for variable in variables]
+        self.base = self.space.locate(self.base_values) or BASE
+        self._try_values()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Study, (self.document, None, self.files)
+
+    def _write_out_networks(self) -> None:
+        """Give each network whose weights vary its full list of them."""
+        for path in self.plan.vary:
+            head, found, _ = path.partition(".network.weights.")
+            with at("vary", path):
+                for place in _some(self.subject, f"{head}.network") if found else ():
+                    network = validated(Policy, {"network": value_at(self.subject, place) or {}}, self.files).network
+                    assert network is not None
+                    self.subject = changed(
+                        self.subject, {place: {**network.model_dump(), "weights": network.all_weights}}
+                    )
+
+    @contextmanager
+    def locating(self) -> Iterator[None]:
+        """Add the file and the line to any input error raised inside."""
+        try:
+            yield
+        except InputError as error:
+            if not self.origin or error.problem.startswith(self.origin):
+                raise
+            place = tuple(step for step in error.place if step not in {"always", "pairs"})
+            line = next(
+                (self.lines[place[:size]] for size in range(len(place), 0, -1) if place[:size] in self.lines), 0
+            )
+            given = any(f"{dotted(place)}.".startswith(f"{path}.") for path in self.settings)
+            where = [
+                self.origin,
+                *([f"line {line}"] if line and not given else []),
+                *([dotted(place)] if place else []),
+            ]
+            joint = ", " if error.problem.startswith("line ") else " (from --set): " if given else ": "
+            raise InputError(", ".join(where) + joint + error.problem) from None
+
+    def model(self, changes: Mapping[Place, Any]) -> Factory | OwnModel:
+        """The checked plant or model with these values put in."""
+        subject = changed(self.subject, changes)
+        if "model" in subject:
+            own = validated(OwnModel, subject)
+            with at("model"):
+                check_model(load(own.model.python, self.files), own.model.python, own.model.params)
+            return own
+        factory = Factory.read(subject, self.files)
+        check(factory)
+        if changes and isinstance(self.base_model, Factory) and factory.outline != self.base_model.outline:
+            raise InputError(
+                "this changes which stations, crews, pallets or products there are. Vary their values only."
+            )
+        if factory.is_hybrid:
+            Cast(factory, self.files)
+        self.runs_code |= factory.runs_code
+        self.may_overload |= may_overload(factory)
+        self.devices |= {policy.network.device for policy in factory.policies if policy.network}
+        return factory
+
+    def _variables(self) -> list[Variable]:
+        found: dict[Place, Variable] = {}
+        for path, values in self.plan.vary.items():
+            with at("vary", path):
+                if path.split(".")[0] in {"run", "name", *Plan.keys()}:
+                    raise InputError("only the plant or the model can vary: all designs share the rest. Use --set.")
+                span = None if isinstance(values, list) else validated(Range, values)
+                options = span.values() if span else values
+                for place in _some(self.subject, path):  # a later entry overrides what `*` gave
+                    ranged = span and Variable(place, options, span.is_continuous, span.log)
+                    found[place] = ranged or choices(place, options)
+        if len(found) > MOST_VARIABLES:
+            raise InputError(f"{len(found):,} variables are past the limit of {MOST_VARIABLES:,}. Vary fewer.", "vary")
+        for place in found:
+            if outer := next((place[:size] for size in range(len(place)) if place[:size] in found), None):
+                raise InputError(f"it is part of {dotted(outer)}, which varies too. Keep one.", "vary", dotted(place))
+        return list(found.values())
+
+    def _sums(self, variables: list[Variable]) -> Iterator[Sum]:
+        paths = [variable.path for variable in variables]
+        for index, constraint in enumerate(self.plan.constraints):
+            with at(index):
+                low, high = constraint.limits()
+                members: list[int] = []
+                for pattern in listed(constraint.sum):
+                    if not (names := matching(pattern, paths)):
+                        raise InputError(unknown("variable", pattern, paths), "sum")
+                    members += [paths.index(name) for name in names]
+                for member in members:
+                    if not variables[member].is_number or members.count(member) > 1:
+                        raise InputError(f"'{paths[member]}' must be a number, and be named once. Remove it.", "sum")
+                if members:
+                    yield Sum(tuple(members), low, high)
+
+    def _as_written(self, place: Place) -> Any:
+        """The base design's value, or the default that stands in for it."""
+        if (value := value_at(self.subject, place)) is not None:
+            return value
+        defaults = {"machines": 1, "workers": 1, "dispatch": "fifo", "policy": "fifo", "scrap": 0, "speed": 1}
+        return 0 if place[-2:-1] == ("weights",) else defaults.get(str(place[-1]))
+
+    def _try_values(self) -> None:
+        """Each listed value and each end of a range must give a valid plant, at least with the others at an end."""
+        variables = self.space.variables
+        ends = [{variable.place: variable.values[end] for variable in variables} for end in (-1, 0)]
+        untried = [(v, value) for v in variables for value in (v.values if not v.is_number else ())]
+        if any([self._problem(end) for end in ends if end]):  # noqa: C419
+            untried += [(v, v.values[end]) for v in variables if v.is_number for end in (0, -1)]
+        for variable, value in untried:
+            problem = self._problem({variable.place: value})
+            if problem and all(self._problem({**end, variable.place: value}) for end in ends):
+                entry = next(path for path in reversed(self.plan.vary) if matching(path, [variable.path]))
+                raise InputError(f"with the value {shown(value)}, {problem}", "vary", entry)
+
+    def _problem(self, changes: Mapping[Place, Any]) -> InputError | None:
+        try:
+            self.model(changes)
+        except InputError as error:
+            return error
+        return None
+
+    def aims(self, metrics: Metrics) -> Aims:
+        goals, limits = [], []
+        with self.locating():
+            for index, goal in enumerate(self.plan.goal):
+                with at("goal", *([index] if len(self.plan.goal) > 1 else [])):
+                    goals.append(read_goal(goal, self.space, metrics, self.base_values))
+            for index, constraint in enumerate(self.plan.constraints):
+                with at("constraints", index):
+                    for name in known_metrics(constraint.metric, metrics) if constraint.metric else ():
+                        low, high = constraint.limits()
+                        if metrics.unit(name) == "share" and max(low, 0 if high == np.inf else high) > 1:
+                            raise InputError(f"'{name}' is a share, from 0 to 1. Write 0.95 or 95%.")
+                        limits += [
+                            Limit(name, sign, bound) for sign, bound in ((-1, low), (1, high)) if np.isfinite(bound)
+                        ]
+            with at("run", "precision"):
+                for name in self.run.precision if isinstance(self.run.precision, dict) else ():
+                    known_metrics(name, metrics)
+        return Aims(goals, limits)
+
+    def params(self, design: Design) -> dict[str, Any]:
+        if design == BASE:
+            return {
+                variable.path: value for variable, value in zip(self.space.variables, self.base_values, strict=True)
+            }
+        return self.space.params(design)
+
+    def fingerprint(self, command: str) -> str:
+        """The same for two studies whose results may be put together: they differ at most in how much they run."""
+        more = ("precision", "timeout") if command == "sweep" else ("precision", "timeout", "replications")
+        run = {key: value for key, value in (self.document.get("run") or {}).items() if key not in more}
+        document = {key: value for key, value in self.document.items() if key != "budget"} | {"run": run}
+        digest = hashlib.sha256(json.dumps([command, document]).encode())
+        for name, content in sorted(self.files.contents.items()):
+            digest.update(name.encode() + hashlib.sha256(content).digest())
+        return digest.hexdigest()
+
+
+def _some(document: Any, path: str) -> list[Place]:
+    if found := list(places(document, path)):
+        return found
+    raise InputError("this path matches nothing. Check the names before and after the `*`.")
+
+
+def _plain(value: Any) -> Any:
+    """Data from Python, as YAML would have given it."""
+    return json.loads(
+        json.dumps(value, default=lambda other: other.tolist() if hasattr(other, "tolist") else str(other))
+    )
+
+
+def ready_studies() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(Path(str(resources.files("floorsweep.experiments"))).glob("*.yaml"))}
+
+
+def find(path: Path) -> Path:
+    """A study file, or the ready study of that name."""
+    if path.is_file():
+        return path
+    if str(path) in ready_studies():
+        return ready_studies()[str(path)]
+    nearby = [str(other) for other in path.parent.glob("*.y*ml")]
+    raise InputError(unknown("study file", str(path), [*nearby, *ready_studies()]))

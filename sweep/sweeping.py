@@ -1,0 +1,307 @@
+"""`sweep`: every design, or a space-filling sample.
+
+Workers simulate, summarize and encode whole slices of designs, so that the driver only writes their bytes to files.
+"""
+
+import json
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from floorsweep.core.errors import InputError
+from floorsweep.core.metrics import Floats
+from floorsweep.sweep.aims import Aims
+from floorsweep.sweep.bench import Bench, Failure, Outcome, Stretch, Terms, is_growing
+from floorsweep.sweep.campaign import Campaign, Summary
+from floorsweep.sweep.contest import Contest, fronts
+from floorsweep.sweep.importance import importance
+from floorsweep.sweep.ledger import STREAM
+from floorsweep.sweep.optimize import FEWEST, MOST_FAILURES_LISTED, conclude, rounds
+from floorsweep.sweep.pool import Call, Crashed
+from floorsweep.sweep.racing import race
+from floorsweep.sweep.records import Records
+from floorsweep.sweep.space import Design, Designs
+from floorsweep.sweep.study import Study
+
+MOST_DESIGNS = 10_000_000
+MOST_REPLICATIONS = 2_000_000_000
+DEFAULT_SAMPLES = 256
+SHORTLIST = 2000
+_SAMPLED = 20_000  # designs kept for the report
+
+
+class Listing:
+    """The designs of a sweep, numbered from 1."""
+
+    def __init__(self, study: Study) -> None:
+        self.space, spec = study.space, study.plan.sweep
+        if not self.space.variables:
+            raise InputError("there is nothing to sweep. Add `vary`, as in {stations.weld.buffer: {min: 0, max: 20}}.")
+        self.method = spec.method or ("sobol" if spec.samples or self.space.is_continuous else "grid")
+        self._wanted = self.space.size if self.method == "grid" else spec.samples or DEFAULT_SAMPLES
+        self._seed = study.run.seed
+        if self._wanted > MOST_DESIGNS:
+            size = f"{self._wanted:,}" if self._wanted < 10**15 else f"about 10^{len(str(self._wanted)) - 1}"
+            raise InputError(
+                f"{size} designs are past the limit of {MOST_DESIGNS:,}. Take a sample (--samples 1000), "
+                "give ranges a `step`, or use `optimize`.",
+                "vary",
+            )
+
+    @cached_property
+    def _sample(self) -> Designs:
+        return self.space.sample(self.method, self._wanted, self._seed)
+
+    def __len__(self) -> int:
+        return self._wanted if self.method == "grid" else len(self._sample)
+
+    def pick(self, places: Any) -> Designs:
+        return self.space.numbered(np.asarray(places)) if self.method == "grid" else self._sample[places]
+
+    def slice(self, start: int, stop: int) -> Designs:
+        return self.pick(np.arange(start, stop))
+
+    def number(self, design: Design) -> int:
+        """0 for a design that is not among them."""
+        if self.method == "grid":
+            return 1 + self.space.rank(design)
+        return next(iter(1 + np.flatnonzero((self._sample == design).all(axis=1))), np.int64(0)).item()
+
+
+def check_sweep(study: Study) -> None:
+    total = len(Listing(study)) * study.run.replications
+    if total > MOST_REPLICATIONS or study.run.replications >= STREAM:
+        problem = f"the sweep's {total:,} replications are past the limit of {MOST_REPLICATIONS:,}. Give fewer."
+        raise InputError(problem, "run", "replications")
+
+
+class Slice(NamedTuple):
+    replications: bytes  # Parquet
+    lines: bytes  # of designs.csv
+    digest: bytes  # an array with a row per design: its violation of the limits, then its results
+    failures: list[tuple[int, Design, Failure]]
+
+
+def _digest(records: Records, aims: Aims, designs: Designs, rows: Floats, overloaded: Any) -> Floats:
+    metrics = records.metrics
+    if not aims.goals:
+        return np.column_stack([np.zeros(len(rows)), metrics.pseudo_values(rows, metrics.names[:1]).mean(axis=1)])
+    means = aims.scores(metrics, designs, rows).mean(axis=1)
+    violation = (np.maximum(means[:, len(aims.goals) :], 0) / [limit.scale for limit in aims.limits]).sum(axis=1)
+    barred = overloaded & aims.needs_steady_state
+    if aims.needs_finished_orders and metrics.helpers:
+        barred |= rows[..., metrics.place["unfinished"]].any(axis=1)
+    return np.column_stack([violation + 1e9 * barred, means[:, : len(aims.goals)]])
+
+
+def pack(
+    records: Records,
+    aims: Aims,
+    start: int,
+    designs: Designs,
+    outcomes: list[Outcome],
+    overloaded: Any,
+    count: int,
+    whole: bool,
+) -> Slice:
+    """`whole` includes the replications; the ledger keeps its own."""
+    numbers, lengths = np.arange(start + 1, start + 1 + len(designs)), np.array([len(o.rows) for o in outcomes])
+    sound = np.array([outcome.failure is None for outcome in outcomes])
+    flat = np.concatenate([outcome.rows for outcome in outcomes])
+    rows = flat[np.repeat(sound, lengths)].reshape(-1, count, flat.shape[1])
+    estimates = np.full((len(designs), 2 * len(records.metrics.names)), np.nan)
+    digest = np.full((len(designs), 1 + max(len(aims.goals), 1)), np.nan)
+    if sound.any():
+        estimates[sound], digest[sound] = (
+            records.estimates(rows),
+            _digest(records, aims, designs[sound], rows, overloaded[sound]),
+        )
+    statuses = [
+        o.failure.status if o.failure else "overloaded" if over else "ok"
+        for o, over in zip(outcomes, overloaded.tolist(), strict=True)
+    ]
+    within = np.arange(len(flat)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+    table = (
+        records.replications(np.repeat(numbers, lengths), np.repeat(designs, lengths, axis=0), within, flat, {})
+        if whole
+        else b""
+    )
+    failures = [(start + 1 + i, tuple(designs[i].tolist()), o.failure) for i, o in enumerate(outcomes) if o.failure]
+    return Slice(table, records.designs(numbers, designs, [statuses], lengths, estimates), digest.tobytes(), failures)
+
+
+def run_slice(bench: Bench, terms: Terms, start: int, stop: int, count: int, given: Designs | None) -> Slice:
+    study, metrics = bench.study, bench.metrics(terms)
+    designs = study.space.numbered(np.arange(start, stop)) if given is None else given
+    keys: list[Design] = list(map(tuple, designs.tolist()))
+    outcomes, overloaded = bench.run([Stretch(design, 0, count) for design in keys], terms), np.zeros(len(keys), bool)
+    for index, outcome in enumerate(outcomes) if study.may_overload else ():
+        overloaded[index] = not outcome.failure and bench.overloaded(
+            keys[index], bool(is_growing(metrics, outcome.rows[None])[0])
+        )
+    return pack(
+        Records(study.space, metrics), study.aims(metrics), start, designs, outcomes, overloaded, count, whole=True
+    )
+
+
+class Journal:
+    """The slices done, in order. designs.csv and the digests grow in place; a line of the index makes a slice count."""
+
+    def __init__(self, campaign: Campaign) -> None:
+        self.folder = campaign.folder
+        self._parts = campaign.folder.path / "parts"
+        self._parts.mkdir(exist_ok=True)
+        index = self._parts / "index"
+        lines = index.read_bytes().split(b"\n")[:-1] if index.exists() else []
+        entries = [json.loads(line) for line in lines]
+        done, *sizes = entries[-1][:3] if entries else (0, 0, 0)
+        self.done: int = done
+        self.failures = [failure for entry in entries for failure in entry[3]]
+        self._header = campaign.records.header()
+        self._lengths = {"index": sum(len(line) + 1 for line in lines), "designs": sizes[0], "digests": sizes[1]}
+        for path in (self.folder.path / "replications").glob("sweep-*.parquet"):
+            if int(path.stem.removeprefix("sweep-")) > self.done:
+                path.unlink()
+
+    def _append(self, name: str, content: bytes) -> None:
+        with (self._parts / name).open("r+b" if self._lengths[name] else "wb") as file:
+            file.seek(self._lengths[name])
+            file.write(content)
+            file.truncate()
+        self._lengths[name] += len(content)
+
+    def add(self, piece: Slice, stop: int) -> None:
+        if piece.replications:
+            self.folder.write(f"replications/sweep-{self.done + 1:08}.parquet", piece.replications)
+        self._append("designs", piece.lines if self.done else self._header + piece.lines)
+        self._append("digests", piece.digest)
+        self._append(
+            "index",
+            json.dumps([stop, self._lengths["designs"], self._lengths["digests"], piece.failures]).encode() + b"\n",
+        )
+        self.done, self.failures = stop, self.failures + piece.failures if piece.failures else self.failures
+
+    def close(self) -> Floats:
+        if (self._parts / "designs").exists():
+            (self._parts / "designs").replace(self.folder.path / "designs.csv")
+        return np.fromfile(self._parts / "digests").reshape(self.done, -1)
+
+
+def _by_ledger(campaign: Campaign, listing: Listing, start: int, stop: int, count: int) -> Slice:
+    """For designs so slow or so few that their replications are shared out, and for slices whose worker died."""
+    designs, ledger = listing.slice(start, stop), campaign.ledger
+    keys: list[Design] = list(map(tuple, designs.tolist()))
+    campaign.earlier = start * count - ledger.spent
+    ledger.ensure(keys, count)
+    ledger.save()
+    outcomes = [Outcome(ledger.rows(design, count), ledger.failures.get(design)) for design in keys]
+    overloaded = np.array([design in ledger.overloaded for design in keys])
+    ledger.forget()
+    return pack(campaign.records, campaign.aims, start, designs, outcomes, overloaded, count, whole=False)
+
+
+def _run_all(campaign: Campaign, listing: Listing, journal: Journal, count: int) -> None:
+    pool, total = campaign.pool, len(listing)
+    if journal.done < total:
+        campaign.ledger.load(0)
+
+    def is_light() -> bool:
+        return pool.seconds is not None and pool.seconds * count < 2 and total >= 8 * pool.cores
+
+    def calls(start: int) -> Iterator[Call]:
+        while start < total and is_light():
+            stop = min(start + max(pool.task_size((total - start) * count) // count, 1), total)
+            given = None if listing.method == "grid" else listing.slice(start, stop)
+            yield Call(run_slice, (campaign.terms, start, stop, count, given), (stop - start) * count)
+            start = stop
+
+    while journal.done < total:
+        begun = [listing.number(design) for design in campaign.ledger.begun()]
+        if not is_light() or max(begun, default=0) > journal.done:
+            stop = min(max(journal.done + (4 * pool.cores if pool.seconds else 1), *begun, 0), total)
+            journal.add(_by_ledger(campaign, listing, journal.done, stop, count), stop)
+        for call, piece in pool.map(calls(journal.done)):
+            _, start, stop, *_ = call.arguments
+            journal.add(
+                _by_ledger(campaign, listing, start, stop, count) if isinstance(piece, Crashed) else piece, stop
+            )
+            campaign.earlier = 0
+            campaign.count(stop * count)
+
+
+def _shortlist(digests: Floats, size: int) -> list[int]:
+    """The places of the most promising designs, best first."""
+    sound = np.flatnonzero(np.isfinite(digests).all(axis=1))
+    violations, losses = digests[sound, 0], digests[sound, 1:]
+    if losses.shape[1] == 1 or len(sound) == 0:
+        order = np.lexsort([losses[:, 0], violations])
+        near = np.lexsort([losses[:, 0], violations > 0.02])  # also those that may be outside a limit by chance
+        return list(dict.fromkeys(sound[np.column_stack([order[:size], near[:size]]).ravel()].tolist()))[:size]
+    spread = (losses - losses.min(axis=0)) / np.maximum(np.ptp(losses, axis=0), 1e-300)
+    weights = np.random.default_rng(0).dirichlet(np.full(losses.shape[1], 0.5), 100)
+    near = np.unique([np.argsort((spread * w).max(axis=1) + 1e3 * violations, kind="stable")[:20] for w in weights])
+    return sound[near[np.lexsort([fronts(losses[near]), violations[near]])]][:size].tolist()  # type: ignore[no-any-return]
+
+
+def _select(contest: Contest, listing: Listing, digests: Floats) -> Summary:
+    """Race the sweep's best on new replications: those that ranked them would flatter them."""
+    contest.campaign.display.stage("Racing the best designs")
+    first = 4 if contest.left() >= 200 else 2
+    places = _shortlist(digests, int(np.clip(contest.left(0.25) // first, 2, SHORTLIST)))
+    designs = list(map(tuple, listing.pick(places).tolist())) if places else []
+    sound = contest.ledger.ensure(designs, first, contest.stream)
+    climb = listing.method == "grid" and len(places) < len(digests)
+    return conclude(contest, *race(contest, sound, first, 0.65, climb))[0]
+
+
+def sweep(campaign: Campaign) -> Summary:
+    study, folder, listing = campaign.study, campaign.folder, Listing(campaign.study)
+    goals, budget = campaign.aims.goals, study.plan.budget.replications
+    count = study.run.replications
+    if budget and "replications" not in study.run.model_fields_set:
+        count = int(np.clip(budget * (0.6 if goals else 1) // len(listing), 1, count))
+    count = folder.manifest().get("each", count)
+    folder.note(each=count)
+    swept = len(listing) * count
+    campaign.numbering = listing.number
+    campaign.ledger, journal = campaign.new_ledger(), Journal(campaign)
+    campaign.expect(swept)
+    _run_all(campaign, listing, journal, count)
+    digests = journal.close()
+
+    kept = (
+        np.unique(np.random.default_rng(0).integers(len(digests), size=_SAMPLED))
+        if len(digests) > _SAMPLED
+        else np.arange(len(digests))
+    )
+    results = np.where(digests[kept, 0] < 1e9, digests[kept, 1], np.nan) * (goals[0].sign if goals else 1)
+    sample = listing.pick(kept)
+    facts: Summary = {
+        "designs": len(listing),
+        "each": count,
+        "method": listing.method,
+        "importance": {
+            "of": goals[0].name if goals else campaign.metrics.names[0],
+            "variables": importance(study.space, sample, results),
+        },
+        "failed": len(journal.failures),
+        "failures": [campaign.failure(n, tuple(d), Failure(*f)) for n, d, f in journal.failures[:MOST_FAILURES_LISTED]],
+        "leading": [place + 1 for place in _shortlist(digests, 100)] if goals else [],
+    }
+    if not goals:
+        return campaign.summary(replications=swept, **facts)
+    spare = (budget or 0) - swept - campaign.pilots
+    if budget and spare < FEWEST:
+        campaign.warnings.append(
+            f"The sweep alone takes {swept:,} replications, which is past the budget of {budget:,}."
+        )
+    spare = spare if spare >= FEWEST else int(np.clip(swept // 4, 100, 50_000))
+    for contest in rounds(campaign, swept + campaign.pilots + spare, swept + campaign.pilots, 1):
+        answer = _select(contest, listing, digests)
+        selecting = campaign.earlier + contest.ledger.spent - swept - campaign.pilots
+        folder.write(
+            "result.json", campaign.summary(replications=swept, selection_replications=selecting, **facts, **answer)
+        )
+    return folder.read("result.json")  # type: ignore[no-any-return]

@@ -1,0 +1,193 @@
+"""Results as the command line prints them."""
+
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from floorsweep.sweep import tabulation, wording
+
+Summary = Mapping[str, Any]
+_MOST_ROWS = 30
+
+
+def _console() -> Console:
+    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+    if not console.is_terminal:
+        console.width = 200
+    return console
+
+
+def say(text: str, style: str | None = None) -> None:
+    _console().print(text, style=style)
+
+
+def table(rows: list[list[str]], words: int = 1, most: int = _MOST_ROWS) -> None:
+    if rows:
+        grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for place, title in enumerate(rows[0]):
+            grid.add_column(Text(title), justify="left" if place < words else "right", overflow="fold")
+        for row in rows[1 : most + 1]:
+            grid.add_row(*map(Text, row))
+        _console().print("", grid, soft_wrap=False)
+        if len(rows) > most + 1:
+            say(f"... and {len(rows) - 1 - most:,} more")
+
+
+def warn(summary: Summary) -> None:
+    for warning in summary["warnings"]:
+        say(f"Warning: {warning}", "yellow")
+
+
+def result(summary: Summary, folder: Path, tracking: str | None) -> None:
+    say(f"{summary['name']}: {wording.scope_text(summary)}{', on Ray' * summary['on_ray']}", "bold")
+    say(
+        f"Each covers {wording.run_text(summary)}. ± is a 95% interval." if summary["units"] else "± is a 95% interval."
+    )
+    if summary["command"] != "simulate":
+        say(f"\n{wording.finding(summary)}", "bold")
+    table(tabulation.front(summary), 2)
+    table(tabulation.variables(summary))
+    table(tabulation.figures(summary), 2, 40)
+    table(tabulation.limits(summary))
+    table(tabulation.by_product(summary), most=8)
+    if "best" not in summary:
+        table(tabulation.designs(summary, 50), most=10)
+    say("")
+    if summary.get("floor") and (design := wording.subject(summary)):
+        say(wording.bottleneck_text(summary, design["metrics"]))
+    for note in wording.selection_notes(summary):
+        say(note)
+    if summary.get("failed"):
+        first = summary["failures"][0]
+        say(f"{summary['failed']:,} designs failed. Design {first['design']}: {first['message']}", "yellow")
+        say(f"To replay it: {first['replay']}") if "replay" in first else None
+    warn(summary)
+    say(f"\nReport: {folder / 'report.html'}")
+    say(
+        f"Tables: designs.csv and replications/ beside it{'; study/best.yaml is the best design' * bool(summary.get('best'))}"
+    )
+    if found := summary.get("tracking"):
+        command = "floorsweep ui" + (f" --tracking {shlex.quote(found['uri'])}" if tracking else "")
+        say(
+            f"MLflow: {found['link']}"
+            if found["uri"].startswith("http")
+            else f"MLflow: run `{command}`, which opens {found['link']}"
+        )
+
+
+def check(facts: Summary) -> None:
+    designs = f"{facts['designs']:,}" if facts["designs"] < 10**12 else f"about 10^{len(str(facts['designs'])) - 1}"
+    say(
+        f"{facts['name']} is valid."
+        + (f" Its {facts['variables']} variables give {designs} designs." if facts["variables"] else ""),
+        "bold",
+    )
+    if "resources" in facts:
+        rows = [["Resource", "Kind", "Units", "Min per part", "Setup min", "Available", "Parts per h", "Load"]]
+        for r in sorted(facts["resources"], key=lambda r: -(r["load"] or 0) * (len(facts["resources"]) > _MOST_ROWS)):
+            most = "no limit" if r["capacity"] is None else f"{r['capacity']:,.2f}"
+            rows.append(
+                [
+                    r["name"],
+                    r["kind"],
+                    f"{r['units']:.3g}",
+                    f"{r['work']:,.2f}",
+                    f"{r['setups']:,.2f}",
+                    f"{r['available']:.0%}",
+                    most,
+                    f"{r['load'] or 0:.1%}",
+                ]
+            )
+        table(rows, 2)
+        bound, expected, demand, where = (
+            facts["capacity_bound"],
+            facts["expected_capacity"],
+            facts["demand"],
+            facts["bottleneck"],
+        )
+        say(
+            f"\nDemand: {demand:,.2f} parts per hour."
+            if demand
+            else "\nDemand has no rate, so the loads are those at full output."
+        )
+        if bound:
+            say(
+                f"Capacity bound: {bound:,.2f} parts per hour"
+                + (f", or {expected:,.2f} with setups in random order." if expected < bound else ".")
+            )
+            say(
+                f"Expected bottleneck: {where['kind']} '{where['name']}'. Blocking, walking and waiting for workers are not counted."
+            )
+        if facts["overloaded"]:
+            say("The plant is overloaded: demand is not below its capacity, so the backlog grows.", "bold red")
+        elif demand and expected and demand >= expected:
+            say("The plant is overloaded unless its policies save setups.", "yellow")
+    warn(facts)
+
+
+def comparison(summary: Summary) -> None:
+    say(f"A: {summary['a']['name']}\nB: {summary['b']['name']}", "bold")
+    say(
+        f"{summary['replications']:,} pairs of replications on common random numbers: {wording.run_text(summary)}. ± is a 95% interval."
+    )
+    rows = [["Metric", "Unit", "A", "B", "B - A", "B is"]]
+    for name in wording.main_metrics(summary, summary["difference"]):
+        unit, change = summary["units"].get(name, ""), summary["difference"][name]
+        verdict = (
+            "the same"
+            if change == {"mean": 0, "half_width": 0}
+            else ("higher" if change["mean"] > 0 else "lower")
+            if wording.is_clear(change)
+            else "too close to call"
+        )
+        rows.append(
+            [
+                name,
+                wording.unit_name(unit),
+                *(wording.plain(summary[side]["metrics"][name], unit) for side in "ab"),
+                wording.plain(change, unit, signed=True),
+                verdict,
+            ]
+        )
+    table(rows, 2, 40)
+    warn(summary)
+
+
+def order(story: Any) -> None:
+    say(story.sentence + "\n", "bold")
+    for depth, cause in story.causes.lines():
+        say(f"{cause.minutes:12,.2f} min  {'    ' * depth}{cause.text}")
+    say(f"\nGraph: {story.page}")
+
+
+def decision(story: Any) -> None:
+    from floorsweep.core.times import MICROSECONDS
+    from floorsweep.sweep.replay import option_text
+
+    found = story.decision
+    say(
+        f"At minute {found.time / MICROSECONDS:,.4f}, {found.decider} {'waited' if found.chosen < 0 else f'took option {found.chosen + 1}'}.",
+        "bold",
+    )
+    scored = found.options[0].score is not None
+    features = list(found.options[0].features) if scored else ["time", "waited", "work_left"]
+    rows = [["Option", "Task", *features, *["Score (lowest wins)"] * scored]]
+    for place, option in enumerate(found.options):
+        cells = [f"{option.features[name]:,.4g}" for name in features] + ([f"{option.score:,.5g}"] if scored else [])
+        rows.append([f"{place + 1}{' *' * (place == found.chosen)}", option_text(option), *cells])
+    table(rows, 2, 1000)
+    if story.instead is not None:
+        instead = f"With option {story.instead}" if story.instead else "Waiting"
+        table(
+            [
+                ["Metric", "As it went", instead],
+                *([name, f"{a:,.6g}", f"{b:,.6g}"] for name, (a, b) in story.metrics.items()),
+            ]
+        )
+        say("\nThese are one replication's figures. To judge a policy, use `floorsweep compare`.")

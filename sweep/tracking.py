@@ -1,0 +1,244 @@
+"""Filling MLflow from a result folder. It can be done again at any time, and adds no run twice."""
+
+import hashlib
+import json
+import logging
+import math
+import os
+import re
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, cast
+
+from filelock import FileLock
+
+from floorsweep.core.errors import InputError
+from floorsweep.sweep.folder import HOME, Folder
+from floorsweep.sweep.wording import finding, main_metrics, scope_text, subject, value_text
+
+PORT = 5000
+LARGEST_ARTIFACT = 200_000_000
+QUIET = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_MODEL_CATALOG_URI": "",
+    "MLFLOW_DISABLE_AGENT_HINT": "1",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+    "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+}
+_IMPATIENT = {
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "10",
+    "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "0",
+}
+Summary = Mapping[str, Any]
+
+
+def store(tracking: str | None) -> str:
+    uri = tracking or os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{(HOME / 'mlflow.db').resolve().as_posix()}"
+    if uri != "off" and not re.match(r"[a-z][\w+]+:|databricks", uri):
+        raise InputError(f"--tracking {uri} is not a store. Give `off`, sqlite:///FILE.db or http://HOST:PORT.")
+    return uri
+
+
+def without_password(uri: str) -> str:
+    return re.sub(r"(?<=://)[^/@]*@", "", uri)
+
+
+def failure_text(uri: str, error: Exception) -> str:
+    reason = without_password(str(error) or type(error).__name__).splitlines()[0][:160]
+    return f"MLflow at {without_password(uri)} was not filled ({reason})"
+
+
+def link(uri: str, experiment: str | None, port: int = PORT) -> str:
+    """It opens on the table of runs; MLflow's own default is its GenAI view."""
+    server = without_password(uri).rstrip("/") if uri.startswith("http") else f"http://127.0.0.1:{port}"
+    return f"{server}/#/experiments{f'/{experiment}/runs' if experiment else ''}?workflowType=machine_learning"
+
+
+def client_for(uri: str) -> Any:
+    os.environ.update(QUIET)
+    for name, value in _IMPATIENT.items():
+        os.environ.setdefault(name, value)
+    from mlflow import MlflowClient
+
+    for name in ("mlflow", "alembic", "urllib3"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+    if path := database_of(uri):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{path}.lock"):
+            if not path.exists():
+                _create(path)
+    return MlflowClient(uri)
+
+
+def database_of(uri: str) -> Path | None:
+    return Path(uri.removeprefix("sqlite:///")).resolve() if uri.startswith("sqlite:///") else None
+
+
+def _create(path: Path) -> None:
+    """Under another name first: a database whose migrations were cut short cannot be opened again."""
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    cast(Any, SqlAlchemyStore)(f"sqlite:///{draft.as_posix()}", (path.parent / "artifacts").as_uri()).engine.dispose()
+    draft.replace(path)
+
+
+def key(name: str) -> str:
+    """MLflow allows few characters in names. One that has to change gets a digest, so that no two become the same."""
+    allowed = re.sub(r"[^\w.\- ]", "_", name)
+    if allowed == name and len(name) <= 220 and not name.startswith(".."):
+        return name
+    return f"{allowed[:200].lstrip('.')}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
+
+
+def _numbers(figures: Summary, prefix: str = "") -> dict[str, float]:
+    pairs = [
+        (prefix + key(name) + suffix, figure[part])
+        for name, figure in figures.items()
+        for part, suffix in (("mean", ""), ("half_width", ".half_width"))
+    ]
+    return {name: value for name, value in pairs if value is not None and math.isfinite(value)}
+
+
+def _run_name(design: Summary) -> str:
+    short = [(".".join(path.split(".")[1:] or [path]), value) for path, value in design["params"].items()]
+    values = ", ".join(f"{path}={value_text(value)[:24]}" for path, value in short[:4]) + (
+        ", …" if len(short) > 4 else ""
+    )
+    return f"{design['role'] + ': ' if design['role'] else ''}{values} (#{design['design']})"
+
+
+class _Writer:
+    def __init__(self, uri: str, name: str, deadline: float) -> None:
+        self.client, self.deadline = client_for(uri), deadline
+        database = database_of(uri)
+        experiment = self.client.get_experiment_by_name(name)
+        if experiment and experiment.lifecycle_stage == "deleted":
+            raise RuntimeError(f"the experiment '{name}' is deleted there: restore it, or rename the study")
+        place = (database.parent / "artifacts").as_uri() if database else None
+        tags = {"mlflow.experimentKind": "custom_model_development"}
+        self.experiment = experiment.experiment_id if experiment else self.client.create_experiment(name, place, tags)
+
+    def runs(self, study: str) -> dict[str, Any]:
+        found = self.client.search_runs([self.experiment], f"tags.`floorsweep.study` = '{study}'", max_results=5000)
+        return {run.data.tags["floorsweep.design"]: run for run in found}
+
+    def write(
+        self, run: Any, tags: dict[str, str], params: Summary, metrics: Mapping[str, float], steps: Any = ()
+    ) -> str:
+        from mlflow.entities import Metric, Param, RunTag
+
+        if time.monotonic() > self.deadline:
+            raise TimeoutError("the server is too slow")
+        run = run or self.client.create_run(self.experiment, tags=tags)
+        now = int(time.time() * 1000)
+        history = [Metric("progress", value, now, step) for step, value in steps]
+        self.client.log_batch(
+            run.info.run_id,
+            [Metric(name, value, now, 0) for name, value in metrics.items()] + history,
+            [Param(key(name), value_text(value)) for name, value in params.items() if key(name) not in run.data.params],
+            [RunTag(name, value) for name, value in tags.items() if run.data.tags.get(name) != value],
+        )
+        return str(run.info.run_id)
+
+    def finish(self, run: str, digest: str, failed: bool = False) -> None:
+        self.client.set_terminated(run, "FAILED" if failed else "FINISHED")
+        self.client.set_tag(run, "floorsweep.digest", digest)
+
+
+def _children(summary: Summary) -> list[dict[str, Any]]:
+    """The listed designs; the confirmed ones with their fresh figures."""
+    if summary["command"] == "simulate":
+        return []
+    designs = {design["design"]: dict(design) for design in summary["table"]}
+    confirmed = [("pareto", design) for design in summary.get("front", [])] + [
+        (role, summary.get(role)) for role in ("nearest", "base", "best")
+    ]
+    for role, design in confirmed:
+        if design:
+            roles = {**designs.get(design["design"], {}).get("roles", {}), role: "true"}
+            designs[design["design"]] = {"metrics": {}, "replications": 0, **design, "role": role, "roles": roles}
+    return sorted(
+        designs.values(), key=lambda design: ("best", "base", "pareto", "nearest", "finalist", "").index(design["role"])
+    )[::-1]
+
+
+def _digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def sync(folder: Folder, uri: str, patience: float = math.inf) -> dict[str, str]:
+    manifest, summary = folder.manifest(), folder.read("result.json")
+    writer = _Writer(uri, summary["name"], time.monotonic() + patience)
+    runs, study = writer.runs(manifest["id"]), {"floorsweep.study": manifest["id"]}
+    parent, digest = runs.get("all"), _digest({key: value for key, value in summary.items() if key != "on_ray"})
+    if parent and parent.data.tags.get("floorsweep.digest") == digest:
+        return {"experiment": writer.experiment, "run": parent.info.run_id}
+    design = subject(summary) or {}
+    note = scope_text(summary) + ". " + (finding(summary) if summary["command"] != "simulate" else "")
+    tags = study | {
+        "floorsweep.design": "all",
+        "mlflow.runName": f"{summary['name']}: {summary['command']}",
+        "mlflow.note.content": re.sub(r"([^\w\s.,:;±%+-])", r"\\\1", note),
+    }
+    tags |= {
+        "mlflow.source.name": "floorsweep",
+        "role": "study",
+        **{f"version.{name}": version for name, version in manifest["versions"].items()},
+    }
+    params = {
+        "command": summary["command"],
+        **{f"run.{name}": summary["run"][name] for name in ("seed", "length", "warmup")},
+        **manifest.get("settings", {}),
+    }
+    metrics = _numbers(design.get("metrics", {})) | {
+        "replications": summary["replications"],
+        "designs": summary.get("designs", 1),
+    }
+    run = writer.write(parent, tags, params, metrics, summary.get("progress", [])[-500:])
+    children = _children(summary)
+    for child in children:
+        known = runs.pop(str(child["design"]), None)
+        if known and known.data.tags.get("floorsweep.digest") == _digest(child):
+            continue
+        shown = main_metrics(summary, child["metrics"]) if child["metrics"] else []
+        metrics = _numbers({name: child["metrics"][name] for name in shown}) | {"replications": child["replications"]}
+        metrics |= _numbers(
+            {name: child["gain"][name] for name in shown if "gain" in child and child["role"] != "base"}, "gain."
+        )
+        metrics |= _numbers({f"goal{number or ''}": figure for number, figure in enumerate(child.get("goals", []))})
+        metrics |= {
+            f"var.{key(path)}": float(value)
+            for path, value in list(child["params"].items())[:50]
+            if isinstance(value, int | float)
+        }
+        roles = {role: "false" for role in ("best", "base", "pareto") if known and role in known.data.tags} | child.get(
+            "roles", {}
+        )
+        tags = study | {
+            "floorsweep.design": str(child["design"]),
+            "mlflow.parentRunId": run,
+            "mlflow.runName": _run_name(child),
+        }
+        tags |= {
+            "mlflow.source.name": "floorsweep",
+            "role": child["role"] or "design",
+            "status": child["status"],
+            **roles,
+        }
+        writer.finish(
+            writer.write(known, tags, child["params"], metrics),
+            _digest(child),
+            child["status"] in {"failed", "deadlock", "invalid"},
+        )
+    for name, outdated in runs.items():
+        if name != "all":
+            writer.client.delete_run(outdated.info.run_id)  # a larger budget has left it off the list
+    for path in (folder.path / name for name in ("report.html", "designs.csv", "result.json")):
+        if path.exists() and path.stat().st_size <= LARGEST_ARTIFACT:
+            writer.client.log_artifact(run, str(path))
+    writer.client.log_artifacts(run, str(folder.path / "study"), "study")
+    writer.finish(run, digest)
+    return {"experiment": writer.experiment, "run": run}

@@ -1,0 +1,79 @@
+"""`floorsweep ui`."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+import webbrowser
+
+from floorsweep.core.errors import InputError
+from floorsweep.sweep.folder import HOME
+from floorsweep.sweep.tracking import client_for, database_of, link, without_password
+
+
+def serve(uri: str, port: int, open_browser: bool) -> None:
+    """MLflow's UI on loopback, until interrupted."""
+
+    def is_listening() -> bool:
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    if (database := database_of(uri)) and not database.exists():
+        raise InputError(f"there is no {database}. Run a study in this folder first, or name a store with --tracking.")
+    if not uri.startswith("http") and is_listening():
+        raise InputError(f"port {port} is in use. Give another with --port.")
+    client = client_for(uri)
+    experiments = [experiment.experiment_id for experiment in client.search_experiments()]
+    latest = client.search_runs(
+        experiments, "tags.role = 'study'", max_results=1, order_by=["attributes.end_time DESC"]
+    )
+    address = link(uri, latest[0].info.experiment_id if latest else None, port)
+    server = None
+    if not uri.startswith("http"):
+        command = [
+            sys.executable,
+            "-m",
+            "mlflow",
+            "server",
+            "--host",
+            "127.0.0.1",
+            "--port",
+            str(port),
+            "--workers",
+            "1",
+            "--no-serve-artifacts",
+        ]
+        settings = {
+            "MLFLOW_BACKEND_STORE_URI": uri,
+            "MLFLOW_DEFAULT_ARTIFACT_ROOT": (database.parent if database else HOME.resolve())
+            .joinpath("artifacts")
+            .as_uri(),
+        }
+        server = subprocess.Popen(
+            command,
+            env=os.environ | settings,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        while server and server.poll() is None and not is_listening():
+            time.sleep(0.2)
+        if server and server.poll() is not None:
+            raise InputError(
+                f"MLflow's server did not start. Run `mlflow server --backend-store-uri {without_password(uri)}` to see why."
+            )
+        print(f"MLflow is at {address}" + "\nPress Ctrl-C to stop it." * bool(server), flush=True)
+        if open_browser:
+            webbrowser.open(address)
+        if server:
+            server.wait()
+    except KeyboardInterrupt:
+        pass
+    finally:
+        if server and server.poll() is None:
+            os.killpg(server.pid, signal.SIGTERM) if hasattr(os, "killpg") else server.terminate()
+            server.wait()

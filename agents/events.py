@@ -25,7 +25,7 @@ class Event(NamedTuple):
 
 
 def event_from(notice: tuple[int, ...], names: Names) -> Event:
-    time, kind, station, machine, worker, order, _, product, _, value = notice
+    time, kind, station, machine, worker, order, _, product, *_, value = notice
     return Event(
         time / MINUTE,
         _SPELLED[kind],

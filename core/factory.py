@@ -192,7 +192,7 @@ class Factory:
         top = set(sorted(sold, key=lambda name: -self.mix[name])[:MOST_REPORTED])
         return [name for name in sold if name in top]
 
-    @property
+    @cached_property
     def has_due_dates(self) -> bool:
         due = self.plant.demand.due
         in_book = self.book is not None and bool((self.book.dues == self.book.dues).any())

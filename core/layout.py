@@ -201,7 +201,11 @@ class Layout:
 
     def setups(self, station: Station) -> dict[str, int]:
         if station.setup is None or station.setup.always:
-            return {"setups": self.dist(station.setup.always if station.setup else None), "setup_classes": 0, "setup_width": 0}
+            return {
+                "setups": self.dist(station.setup.always if station.setup else None),
+                "setup_classes": 0,
+                "setup_width": 0,
+            }
         pairs = station.setup.pairs
         named = ["", *dict.fromkeys(name for last, times in pairs.items() for name in (last, *times))]
         matrix = [self.dist(pairs.get(last, {}).get(product)) for last in named for product in named]
@@ -282,6 +286,7 @@ class Layout:
         rows = np.zeros(standing + (len(book.names) if book else 0), table_kinds(Floor)["book"].dtype)
         rows["quantity"], rows["due"], rows["step"], rows["pallet"] = 1, NEVER, NONE, NONE
         rows["number"] = np.arange(len(rows)) - standing
+        rows["order"] = np.where(rows["number"] < 0, np.arange(len(rows)), NONE)
         for stock, end in zip(stocks, accumulate(stock.quantity for stock in stocks), strict=True):
             product, position = self.factory.whereabouts(stock)
             jobs = rows[end - stock.quantity : end]
@@ -349,6 +354,7 @@ class Layout:
             block.root[name] = value
         block["book"][:] = bookings
         block["activities"]["machine"] = [*range(self.next("machines")), *block["modes"]["machine"]]
+        block["machines"]["first_product"] = NONE
         block["machines"]["gauges"] = block["stations"]["gauges"][block["machines"]["station"]]
         block["steps"]["shelf"] += block["stations"]["first_shelf"][block["steps"]["station"]]
         return block

@@ -76,15 +76,15 @@ class Metrics:
         with np.errstate(invalid="ignore", divide="ignore"):
             weights = weights / weights.mean(axis=1, keepdims=True)
         mean = (weights * values).mean(axis=1, keepdims=True)
-        values = mean + weights * (values - mean)
+        pseudo: Floats = mean + weights * (values - mean)
         for index, name in enumerate(names):
             if kind(name) == "delivery_time_p95" and name in self._weight_of and rows.shape[1] > 1:
                 first, orders = self.place[_knot(name, 0)], self._weight_of[name]
                 pooled = np.empty(rows.shape[:2])
                 knots = np.nan_to_num(rows[..., first : first + len(KNOTS)])
                 pool_quantiles(np.ascontiguousarray(knots), rows[..., orders].copy(), pooled)
-                values[..., index] = np.where(np.isnan(mean[..., index]), np.nan, pooled)
-        return values
+                pseudo[..., index] = np.where(np.isnan(mean[..., index]), np.nan, pooled)
+        return pseudo
 
 
 def t_value(count: int, error: float = 0.025) -> float:

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from floorsweep.core.errors import InputError, SimulationError
     from floorsweep.sweep.api import (
+        calibrate,
         check,
         compare,
         explain,
         explain_decision,
+        forecast,
         load,
         optimize,
         simulate,
@@ -23,10 +25,12 @@ __all__ = [
     "InputError",
     "Result",
     "SimulationError",
+    "calibrate",
     "check",
     "compare",
     "explain",
     "explain_decision",
+    "forecast",
     "load",
     "optimize",
     "simulate",

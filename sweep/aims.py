@@ -172,7 +172,9 @@ def _costs(variable: Variable, weight: float | dict[str, float], base: Any) -> F
     if not isinstance(weight, dict):
         if not variable.is_number:
             raise InputError(f"'{variable.path}' is not a number. Give a cost per value, as in {{{labels[0]}: 100}}.")
-        return np.array([weight * value for value in (*variable.values, base if isinstance(base, int | float) else np.nan)], float)
+        return np.array(
+            [weight * value for value in (*variable.values, base if isinstance(base, int | float) else np.nan)], float
+        )
     for value in weight.keys() - labels:
         raise InputError(unknown(f"value of {variable.path}", value, labels))
     return np.array([weight.get(value, 0.0) for value in [*labels, str(label(base))]])

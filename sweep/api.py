@@ -1,16 +1,20 @@
 """floorsweep from Python. A study is a file's path, the name of a ready study, or a dict with the same keys."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from uuid import uuid4
 
 from floorsweep.core.errors import InputError
 from floorsweep.sweep import checking, commands, comparison, replay, tracking
 from floorsweep.sweep.campaign import Options
 from floorsweep.sweep.folder import Folder
-from floorsweep.sweep.results import Result, frame
+from floorsweep.sweep.results import Forecast, Result, frame
 from floorsweep.sweep.study import Source, Study
+from floorsweep.sweep.tracking import store
+from floorsweep.sweep.versions import FORMAT
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -119,9 +123,42 @@ def start(study: Source, replication: int = 0, set: Settings = None) -> "FloorMo
     return model
 
 
+def forecast(
+    study: Source,
+    events: Place,
+    horizon: float | str = "2 h",
+    calibrate: bool = False,
+    set: Settings = None,
+    *,
+    out: Place | None = None,
+    tracking: str | None = None,
+) -> Forecast:
+    """From the floor's state at the log's last event. It is saved and tracked only where asked."""
+    from floorsweep.sweep.twin import outlook
+
+    summary = outlook.forecast(Study(study, set), events, horizon, calibrate)
+    if out is not None:
+        Folder(Path(out)).write("forecast.json", {"format": FORMAT, **summary})
+    if tracking and (uri := store(tracking)) != "off":
+        from floorsweep.sweep.twin.service import Tracker
+
+        with closing(Tracker(uri, summary["name"], uuid4().hex, summary["warnings"].append)) as tracker:
+            tracker.send({"id": 0, **summary})
+    return Forecast(summary)
+
+
+def calibrate(study: Source, events: Place, out: Place, set: Settings = None) -> "pd.DataFrame":
+    """Write the study with its times fitted to the log, and return the estimates."""
+    import pandas as pd
+
+    from floorsweep.sweep.twin.outlook import write_calibrated
+
+    return pd.DataFrame(write_calibrated(Study(study, set), events, Path(out))["calibration"])
+
+
 def sync(folder: Place, tracking_uri: str | None = None) -> str:
     """Fill MLflow from a result folder, and return the link to it."""
-    uri = tracking.store(tracking_uri)
+    uri = store(tracking_uri)
     if uri == "off":
         raise InputError("there is nothing to fill with --tracking off. Name a store.")
     Result(folder)

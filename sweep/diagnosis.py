@@ -17,7 +17,9 @@ _MOMENTS = 2000  # at which the bottleneck is determined, in each
 
 
 def _active_for(members: list[Steps], active: list[int], resting: int, end: int, moments: Any) -> Floats:
-    """At each moment, the length of the resource's active period, or 0. Time off neither ends one nor adds to it.
+    """At each moment, the length of the resource's active period, 0 if it is inactive and -1 if it is off.
+
+    Time off neither ends a period nor adds to it.
 
     A station or a crew is active while none of its machines or workers could do more.
     """
@@ -34,7 +36,8 @@ def _active_for(members: list[Steps], active: list[int], resting: int, end: int,
     is_active = (spare == 0) & (working > 0)
     periods = np.cumsum((spare > 0) & (lengths > 0))
     places = np.searchsorted(times[order], moments, side="right") - 1
-    return (np.bincount(periods, lengths * is_active)[periods] * is_active)[places]  # type: ignore[no-any-return]
+    spans = np.bincount(periods, lengths * is_active)[periods] * is_active
+    return np.where(working[places] + spare[places] == 0, -1.0, spans[places])
 
 
 def bottleneck_shares(recording: Recording, laid: Laid) -> Floats:
@@ -51,6 +54,9 @@ def bottleneck_shares(recording: Recording, laid: Laid) -> Floats:
         [_active_for(machines[first : first + count], busy, Share.OFF, end, moments) for first, count in stations]
         + [_active_for(members, tied, Duty.AWAY, end, moments) for members in crews]
     )
+    # One long operation makes a long active period even at a station that mostly stands idle, and holds nothing up.
+    activity = (lengths > 0).sum(axis=1) / np.maximum((lengths >= 0).sum(axis=1), 1)
+    lengths[activity < 0.7 * activity.max()] = 0
     anyone = lengths.max(axis=0) > 0
     # Endless supply keeps whatever is before an unlimited buffer active too. Of those never idle, the most loaded counts.
     always = np.flatnonzero((lengths > 0).sum(axis=1) > 0.97 * anyone.sum())

@@ -79,7 +79,7 @@ class Folder:
         self.write(
             f"study/{name}",
             yaml.dump(
-                moved(document), Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None
+                moved(document), Dumper=Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None
             ).encode(),
         )
         for file, content in study.files.contents.items() if changes is None else ():
@@ -125,11 +125,11 @@ class Folder:
             )
 
 
-class _Dumper(yaml.SafeDumper):
+class Dumper(yaml.SafeDumper):
     """Quotes the text that the study reader, with its YAML 1.2 numbers, would not take for text."""
 
 
-_Dumper.add_implicit_resolver(
+Dumper.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"[-+]?[.0-9]+([eE][-+]?[0-9]+)?$"), list("-+.0123456789")
 )
 

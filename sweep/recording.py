@@ -130,6 +130,13 @@ class Recording:
         if self.now < self.start:
             self._notices = [_latest(np.concatenate(self._notices))]
 
+    def drain(self, until: int) -> Rows:
+        """Advance, and hand over the notices instead of keeping them."""
+        self.start = 0
+        self.advance(until)
+        notices, self._notices = np.concatenate(self._notices), []
+        return notices
+
     def skip_to(self, time: int) -> "Recording":
         """Begin the span here. Of what comes before, only the states that still hold are kept."""
         for until in np.linspace(self.now, time - 1, 33)[1:] if time > self.now else ():

@@ -73,3 +73,23 @@ class Result:
 
     def __repr__(self) -> str:
         return f"<Result of {self.summary['command']} '{self.summary['name']}': {wording.scope_text(self.summary)}; in {self.folder}>"
+
+
+class Forecast:
+    def __init__(self, summary: dict[str, Any]) -> None:
+        self.summary = summary
+
+    @property
+    def metrics(self) -> "pd.DataFrame":
+        """As a result's, with the ends `low` and `high` of each 90% prediction interval."""
+        figures = self.summary["metrics"]
+        low, high = zip(*(figure["interval"] or (None, None) for figure in figures.values()), strict=True)
+        return frame(figures, self.summary["units"]).assign(low=list(low), high=list(high))
+
+    @property
+    def at_risk(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(
+            self.summary["at_risk"], columns=["order", "product", "due", "late", "delivery", "interval"]
+        )

@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from floorsweep.core.times import MICROSECONDS, spelled
 from floorsweep.sweep import tabulation, wording
 
 Summary = Mapping[str, Any]
@@ -167,7 +168,6 @@ def order(story: Any) -> None:
 
 
 def decision(story: Any) -> None:
-    from floorsweep.core.times import MICROSECONDS
     from floorsweep.sweep.replay import option_text
 
     found = story.decision
@@ -191,3 +191,30 @@ def decision(story: Any) -> None:
             ]
         )
         say("\nThese are one replication's figures. To judge a policy, use `floorsweep compare`.")
+
+
+def forecast(summary: Summary) -> None:
+    from floorsweep.sweep.twin import tables
+
+    when = summary["date"] or f"minute {summary['time']:,.6g}"
+    say(
+        f"{summary['name']}: the {spelled(summary['horizon'])} from {when}, in {summary['replications']:,} replications",
+        "bold",
+    )
+    say(
+        f"{summary['open_orders']:,} orders are open"
+        + (f"; down: {', '.join(summary['down'])}." if summary["down"] else ".")
+    )
+    for rows in (tables.figures(summary), tables.loads(summary), tables.at_risk(summary), tables.calibration(summary)):
+        table(rows, 2, 15)
+    if summary["advice"]:
+        say(f"\n{summary['advice']['text']}", "bold")
+    warn(summary)
+
+
+def calibration(summary: Summary) -> None:
+    from floorsweep.sweep.twin import tables
+
+    table(tables.calibration(summary), most=200)
+    warn(summary)
+    say(f"\nThe fitted study: {summary['out']}")

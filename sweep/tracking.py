@@ -110,8 +110,8 @@ def _run_name(design: Summary) -> str:
     return f"{design['role'] + ': ' if design['role'] else ''}{values} (#{design['design']})"
 
 
-class _Writer:
-    def __init__(self, uri: str, name: str, deadline: float) -> None:
+class Writer:
+    def __init__(self, uri: str, name: str, deadline: float = math.inf) -> None:
         self.client, self.deadline = client_for(uri), deadline
         database = database_of(uri)
         experiment = self.client.get_experiment_by_name(name)
@@ -143,6 +143,13 @@ class _Writer:
         )
         return str(run.info.run_id)
 
+    def log(self, run: str, metrics: Mapping[str, float], step: int) -> None:
+        from mlflow.entities import Metric
+
+        self.client.log_batch(
+            run, [Metric(name, value, int(time.time() * 1000), step) for name, value in metrics.items()]
+        )
+
     def finish(self, run: str, digest: str, failed: bool = False) -> None:
         self.client.set_terminated(run, "FAILED" if failed else "FINISHED")
         self.client.set_tag(run, "floorsweep.digest", digest)
@@ -171,7 +178,7 @@ def _digest(content: Any) -> str:
 
 def sync(folder: Folder, uri: str, patience: float = math.inf) -> dict[str, str]:
     manifest, summary = folder.manifest(), folder.read("result.json")
-    writer = _Writer(uri, summary["name"], time.monotonic() + patience)
+    writer = Writer(uri, summary["name"], time.monotonic() + patience)
     runs, study = writer.runs(manifest["id"]), {"floorsweep.study": manifest["id"]}
     parent, digest = runs.get("all"), _digest({key: value for key, value in summary.items() if key != "on_ray"})
     if parent and parent.data.tags.get("floorsweep.digest") == digest:

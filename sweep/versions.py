@@ -14,7 +14,7 @@ ENGINE = 1  # goes up whenever the same study and seed would give other replicat
 def build() -> str:
     """The version, and a digest of the code that workers run."""
     digest = hashlib.sha256()
-    for package in ("core", "core.kernel", "agents", "sweep"):
+    for package in ("core", "core.kernel", "agents", "sweep", "sweep.twin"):
         for path in sorted(Path(str(resources.files(f"floorsweep.{package}"))).glob("*.py")):
             digest.update(path.read_text("utf-8").encode())
     return f"{metadata.version('floorsweep')}+{digest.hexdigest()[:8]}"

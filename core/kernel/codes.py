@@ -125,6 +125,15 @@ class Phase(IntEnum):
     REPAIR = 5
 
 
+class Stand(IntEnum):
+    """How a job stands at the start."""
+
+    READY = 0  # to take the first free place
+    QUEUED = 1
+    RUNNING = 2
+    BLOCKED = 3
+
+
 class Cause(IntEnum):
     """Why a machine goes down."""
 

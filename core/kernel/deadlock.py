@@ -5,7 +5,7 @@ from floorsweep.core.kernel.chains import head
 from floorsweep.core.kernel.codes import NEVER, NONE, Phase, Total
 from floorsweep.core.kernel.dispatch import on_ripe, startable
 from floorsweep.core.kernel.flow import has_room
-from floorsweep.core.kernel.state import Floor, Station
+from floorsweep.core.kernel.state import Floor, Job, Station
 
 
 @compiled
@@ -28,31 +28,34 @@ def _may_start(floor: Floor, station: Station) -> bool:
 
 
 @compiled
+def _can_leave(floor: Floor, job: Job) -> bool:
+    can = False
+    for step in range(job.step, job.step + job.choices):
+        can |= not floor.stations[floor.steps[step].station].stuck
+    return can
+
+
+@compiled
 def _unstick(floor: Floor) -> bool:
-    """Clear `stuck` wherever what is waited for can move. Returns whether anything changed."""
-    changed = False
+    """Clear `stuck` wherever what is waited for can move. Returns whether that may free more."""
+    changed = remaining = False
     for index in range(len(floor.stations)):
         station = floor.stations[index]
         if station.stuck:
             working, vacant = _machines(floor, station)
-            if working > 0 or (vacant > 0 and _may_start(floor, station)):
-                station.stuck, changed = False, True
-    for index in range(len(floor.gates) - 1, -1, -1):
-        row = floor.gates[index].blocked.first
-        while row != NONE:
-            job = floor.jobs[row]
-            holder = floor.stations[floor.machines[job.holder].station]
-            for step in range(job.step, job.step + floor.steps[job.step].choices):
-                if holder.stuck and not floor.stations[floor.steps[step].station].stuck:
-                    holder.stuck, changed = False, True
-            row = job.next
-    for index in range(floor.used_jobs if len(floor.pools) > 0 else 0):
+            station.stuck = working == 0 and not (vacant > 0 and _may_start(floor, station))
+            changed |= not station.stuck
+            remaining |= station.stuck
+    for index in range(floor.used_jobs if remaining else 0):
         job = floor.jobs[index]
-        if job.order != NONE and job.pallet != NONE and floor.pools[job.pallet].stuck:
-            place = floor.machines[job.holder].station if job.holder >= 0 else job.station
-            if not floor.stations[place].stuck:
-                floor.pools[job.pallet].stuck, changed = False, True
-    return changed
+        if job.order == NONE:
+            continue
+        place = floor.stations[floor.machines[job.holder].station if job.holder >= 0 else job.station]
+        if place.stuck and job.holder >= 0 and _can_leave(floor, job):
+            place.stuck, changed = False, True
+        if job.pallet != NONE and floor.pools[job.pallet].stuck and not place.stuck:
+            floor.pools[job.pallet].stuck, changed = False, True
+    return changed and remaining
 
 
 @compiled

@@ -70,6 +70,12 @@ def _list_jobs(floor: Floor, index: int, policy: Policy) -> None:
 
 
 @compiled
+def _list_reloads(floor: Floor, index: int, policy: Policy) -> None:
+    """A worker who has just unloaded a machine loads it again before going anywhere else."""
+    _list_jobs(floor, index, policy)
+
+
+@compiled
 def _list_calls(floor: Floor, crew: Crew, worker: int) -> None:
     index = crew.calls.first
     while index != NONE:
@@ -225,9 +231,12 @@ def serve_crew(floor: Floor) -> None:
         floor.pending_crew, crew.pending = crew.next_pending, False
         return
     floor.task_count, floor.task_rank = 0, NEVER
-    if crew.calls.size > 0:
+    here = floor.workers[worker].station
+    if floor.workers[worker].unloaded == floor.now and floor.stations[here].ready:
+        _list_reloads(floor, here, policy)
+    index = NONE if floor.task_count > 0 else crew.ready.first
+    if crew.calls.size > 0 and floor.task_count == 0:
         _list_calls(floor, crew, worker)
-    index = crew.ready.first
     while index != NONE:
         if speed_at(floor, floor.workers[worker], index) > 0:
             _list_jobs(floor, index, policy)

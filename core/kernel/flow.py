@@ -72,24 +72,24 @@ def _shelve(floor: Floor, station: Station, job: Job, index: int) -> None:
 
 @compiled
 def _await_batch(floor: Floor, station: Station, index: int) -> None:
-    floor.jobs[index].due = floor.now + station.batch_wait
+    floor.jobs[index].due = max(floor.jobs[index].since + station.batch_wait, floor.now)
     schedule(floor, floor.jobs[index].due, Event.RIPE.value, index)
 
 
 @compiled
 def _ride(floor: Floor, station: Station, index: int) -> None:
-    schedule(floor, floor.now + station.transit, Event.TRANSIT.value, index)
+    schedule(floor, max(floor.jobs[index].since + station.transit, floor.now), Event.TRANSIT.value, index)
 
 
 @inlined
-def _place(floor: Floor, index: int) -> None:
+def give_place(floor: Floor, index: int, since: int) -> None:
     """Give a job a place at the station of its step."""
     job = floor.jobs[index]
     station = floor.stations[job.station]
     station.places += 1
     if station.buffer > 0:
         lift(floor, index)
-        job.since = floor.now
+        job.since = since
         shift(floor, station.gauges + Share.QUEUE.value, 1)
     if station.transit > 0:
         _ride(floor, station, index)
@@ -117,7 +117,7 @@ def _accepts(floor: Floor, step: int, job: Job) -> bool:
     if job.holder != OUTSIDE:
         return has_room(station) and (blocked.size == 0 or floor.jobs[blocked.first].since >= job.since)
     if _is_offered_to(floor, station, job):
-        return station.offer == NONE and (station.idle.size > 0 or floor.steps[job.step].choices == 1)
+        return station.offer == NONE and (station.idle.size > 0 or job.choices == 1)
     batch_filled = floor.shelves[floor.steps[step].shelf].jobs.size >= station.batch_size
     if floor.on_offer and job.number >= 0 and station.transit == 0 and batch_filled:
         return False
@@ -137,7 +137,7 @@ def _longest_blocked(floor: Floor, index: int) -> int:
 
 @inlined
 def _way_in(floor: Floor, job: Job) -> int:
-    if floor.steps[job.step].choices > 1:
+    if job.choices > 1:
         return _best_alternative(floor, job)
     return job.step if _accepts(floor, job.step, job) else NONE
 
@@ -146,7 +146,7 @@ def _way_in(floor: Floor, job: Job) -> int:
 def _best_alternative(floor: Floor, job: Job) -> int:
     """Of the alternatives that accept the job now, the step at which it would finish soonest; or NONE."""
     best, soonest = NONE, 0.0
-    for step in range(job.step, job.step + floor.steps[job.step].choices):
+    for step in range(job.step, job.step + job.choices):
         if _accepts(floor, step, job):
             station = floor.stations[floor.steps[step].station]
             time = known_time(floor, job.seed, step)
@@ -160,6 +160,7 @@ def _best_alternative(floor: Floor, job: Job) -> int:
 @compiled
 def _divert(floor: Floor, job: Job, step: int) -> None:
     take_step(floor, job, step)
+    job.choices = 1
 
 
 @inlined
@@ -176,7 +177,7 @@ def let_in(floor: Floor, index: int) -> None:
         remove(floor.gates[step.gate].blocked, floor.jobs, first)
         if step.choices > 1:
             _divert(floor, job, _best_alternative(floor, job))
-        _place(floor, first)
+        give_place(floor, first, floor.now)
 
 
 @inlined
@@ -194,7 +195,7 @@ def forward(floor: Floor, index: int) -> None:
         for choice in range(job.step, job.step + step.choices):
             wake_station(floor, floor.steps[choice].station)
     elif gate.blocked.size == 0 and has_room(station):
-        _place(floor, index)
+        give_place(floor, index, floor.now)
     else:
         append(gate.blocked, floor.jobs, index)
         note(floor, Note.BLOCK.value, floor.machines[job.holder].station, job.holder, index, NONE, 1)
@@ -238,7 +239,7 @@ def admit(floor: Floor) -> None:
         floor.outside -= 1
         launch_parts(floor, best)
         return
-    if step != job.step:
+    if job.choices > 1:
         _divert(floor, job, step)
     index = floor.steps[step].station
     if _is_offered_to(floor, floor.stations[index], job):
@@ -246,4 +247,4 @@ def admit(floor: Floor) -> None:
         if floor.stations[index].idle.size > 0:
             wake_station(floor, index)
     else:
-        _place(floor, best)
+        give_place(floor, best, floor.now)

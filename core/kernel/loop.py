@@ -8,8 +8,9 @@ from floorsweep.core.kernel.codes import NEVER, NONE, Action, Duty, Event, Phase
 from floorsweep.core.kernel.deadlock import circular_wait, mark_holders, standstill, start_short_batch
 from floorsweep.core.kernel.dispatch import on_ripe, serve_crew, serve_station, take
 from floorsweep.core.kernel.flow import admit, on_pallet_back, on_transit
+from floorsweep.core.kernel.opening import on_arrival
 from floorsweep.core.kernel.operations import end_phase
-from floorsweep.core.kernel.orders import CLOSES, OPENS, close_window, on_arrival, open_window
+from floorsweep.core.kernel.orders import CLOSES, OPENS, close_window, open_window
 from floorsweep.core.kernel.reset import reset
 from floorsweep.core.kernel.shifts import on_turn
 from floorsweep.core.kernel.state import Floor, floor_at

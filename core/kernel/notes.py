@@ -25,6 +25,7 @@ def _write(floor: Floor, kind: int, station: int, machine: int, job: int, worker
         row = floor.jobs[job]
         notice.order, notice.serial, notice.product = row.number, row.serial, row.product
         order = floor.orders[row.order]
+        notice.quantity = order.quantity
         notice.due = NEVER if order.allowance == NEVER else min(order.arrival, floor.now) + order.allowance
     if floor.logged + 4 * floor.margin > len(floor.log):
         floor.status = Status.GROW.value

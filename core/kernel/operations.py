@@ -172,7 +172,7 @@ def _passes(floor: Floor, index: int) -> bool:
 
 
 @inlined
-def _end_work(floor: Floor, index: int) -> None:
+def end_work(floor: Floor, index: int) -> None:
     activity = floor.activities[index]
     activity.phase = Phase.NONE.value
     disband(floor, activity)
@@ -182,7 +182,7 @@ def _end_work(floor: Floor, index: int) -> None:
 def scrap_work(floor: Floor, index: int) -> None:
     """Scrap all that is on a halted machine."""
     set_calling(floor, index, False)
-    _end_work(floor, index)
+    end_work(floor, index)
     job = floor.machines[index].job
     while job != NONE:
         mate = floor.jobs[job].mate
@@ -209,8 +209,10 @@ def _pass_on(floor: Floor, index: int) -> None:
 def end_phase(floor: Floor, index: int) -> None:
     machine, phase = floor.machines[index], floor.activities[index].phase
     station = floor.stations[machine.station]
+    if phase == Phase.UNLOAD:
+        floor.workers[floor.activities[index].team.first].unloaded = floor.now
     if phase == Phase.UNLOAD or (phase == Phase.PROCESS and station.unload == NONE):
-        _end_work(floor, index)
+        end_work(floor, index)
         job = machine.job
         while job != NONE:
             mate = floor.jobs[job].mate
@@ -219,11 +221,11 @@ def end_phase(floor: Floor, index: int) -> None:
         if machine.jobs > 0:
             restate(floor, index)
     else:
-        _next_phase(floor, index)
+        next_phase(floor, index)
 
 
 @compiled
-def _next_phase(floor: Floor, index: int) -> None:
+def next_phase(floor: Floor, index: int) -> None:
     machine, phase = floor.machines[index], floor.activities[index].phase
     station = floor.stations[machine.station]
     if phase == Phase.SETUP:

@@ -6,7 +6,7 @@ from floorsweep.core.kernel.chains import append, push
 from floorsweep.core.kernel.codes import NEVER, NONE, OUTSIDE, WEEK, Event, Note, Status, Total
 from floorsweep.core.kernel.draws import draw, mix, uniform
 from floorsweep.core.kernel.notes import note
-from floorsweep.core.kernel.routes import move_on, route_work, send_to, start_route
+from floorsweep.core.kernel.routes import route_work, start_route
 from floorsweep.core.kernel.state import Floor, Job, Order
 from floorsweep.core.kernel.tallies import count, read_gauges, shift, tally_order, tally_part
 
@@ -34,7 +34,7 @@ def close_window(floor: Floor) -> None:
 
 
 @inlined
-def _unit_seed(floor: Floor, order: Order, unit: int) -> int:
+def unit_seed(floor: Floor, order: Order, unit: int) -> int:
     return mix(floor.stream, (order.number << UNIT_BITS) + unit)
 
 
@@ -71,7 +71,7 @@ def backlog_gate(floor: Floor, job: Job) -> int:
 
 
 @inlined
-def _join_backlog(floor: Floor, index: int) -> None:
+def join_backlog(floor: Floor, index: int) -> None:
     job = floor.jobs[index]
     order = floor.orders[job.order]
     job.holder, job.since = OUTSIDE, floor.now
@@ -91,14 +91,14 @@ def launch(floor: Floor, index: int) -> None:
     job = floor.jobs[index]
     start_route(floor, job)
     job.missing = floor.products[job.product].parts
-    _join_backlog(floor, index)
+    join_backlog(floor, index)
 
 
 @inlined
 def launch_unit(floor: Floor, index: int) -> int:
     """The backlog holds one job of an order at a time, whatever the quantity."""
     order = floor.orders[index]
-    job = new_job(floor, index, order.product, _unit_seed(floor, order, order.launched), NONE)
+    job = new_job(floor, index, order.product, unit_seed(floor, order, order.launched), NONE)
     launch(floor, job)
     order.launched += 1
     return job
@@ -121,13 +121,13 @@ def launch_parts(floor: Floor, index: int) -> None:
 def _work_allowance(floor: Floor, order: Order) -> int:
     work = 0.0
     for unit in range(order.quantity):
-        work += route_work(floor, _unit_seed(floor, order, unit), order.product)
+        work += route_work(floor, unit_seed(floor, order, unit), order.product)
         work += floor.products[order.product].parts_work
     return int(min(floor.due_factor * work + 0.5, NEVER >> 1))
 
 
 @inlined
-def _new_order(floor: Floor, number: int, product: int, quantity: int) -> int:
+def new_order(floor: Floor, number: int, product: int, quantity: int) -> int:
     index = floor.spare_order
     if index == NONE:
         index = floor.used_orders
@@ -146,7 +146,7 @@ def _new_order(floor: Floor, number: int, product: int, quantity: int) -> int:
 
 
 @inlined
-def _count_open(floor: Floor, change: int) -> None:
+def count_open(floor: Floor, change: int) -> None:
     shift(floor, Total.OPEN.value, change)
     count(floor, Total.GROWTH.value, change)
 
@@ -163,7 +163,7 @@ def _arrive(floor: Floor, order: Order, job: int) -> None:
         floor.arrived += 1
     order.counted = floor.opens <= floor.now < floor.closes
     floor.owed += order.counted
-    _count_open(floor, order.quantity)
+    count_open(floor, order.quantity)
 
 
 @inlined
@@ -183,7 +183,7 @@ def draw_order(floor: Floor) -> None:
     quantity = 1
     if floor.quantity != NONE:
         quantity = max(1, draw(floor, floor.quantity, mix(floor.stream, _QUANTITIES + number)))
-    index = _new_order(floor, number, low, quantity)
+    index = new_order(floor, number, low, quantity)
     job = launch_unit(floor, index)
     if not floor.endless:
         _arrive(floor, floor.orders[index], job)
@@ -191,35 +191,12 @@ def draw_order(floor: Floor) -> None:
 
 @compiled
 def place_order(floor: Floor, number: int, product: int, quantity: int, priority: int, due: int) -> None:
-    index = _new_order(floor, number, product, quantity)
+    index = new_order(floor, number, product, quantity)
     order = floor.orders[index]
     order.priority = priority
     if due != NEVER:
         order.allowance = due - floor.now
     _arrive(floor, order, launch_unit(floor, index))
-
-
-@compiled
-def _book_order(floor: Floor) -> None:
-    booking = floor.book[floor.next_booking]
-    floor.next_booking += 1
-    if booking.step == NONE:
-        place_order(floor, booking.number, booking.product, booking.quantity, booking.priority, booking.due)
-        return
-    index = _new_order(floor, booking.number, booking.product, 1)
-    order = floor.orders[index]
-    order.arrival, order.launched = 0, 1  # opening WIP came before the window, and is past `wip_limit`
-    _count_open(floor, 1)
-    row = new_job(floor, index, order.product, _unit_seed(floor, order, 0), NONE)
-    job = floor.jobs[row]
-    send_to(floor, job, booking.step)
-    move_on(floor, job)
-    job.missing, job.admitted, job.pallet = 0, True, booking.pallet
-    floor.cards += 1
-    if job.pallet != NONE:
-        floor.pools[job.pallet].free -= 1
-        shift(floor, floor.pools[job.pallet].gauge, 1)
-    _join_backlog(floor, row)
 
 
 @inlined
@@ -231,7 +208,7 @@ def expect_at(floor: Floor, time: int) -> None:
 @compiled
 def expect_order(floor: Floor) -> None:
     if floor.next_booking < len(floor.book):
-        expect_at(floor, floor.book[floor.next_booking].arrival)
+        expect_at(floor, max(floor.book[floor.next_booking].arrival, 0))
     elif floor.interarrival != NONE:
         gap = draw(floor, floor.interarrival, mix(floor.stream, _ARRIVALS + floor.next_number))
         floor.last_arrival = floor.now
@@ -240,16 +217,6 @@ def expect_order(floor: Floor) -> None:
         floor.admitting = True
     elif not floor.external:
         floor.exhausted = floor.winding_up = True
-
-
-@compiled
-def on_arrival(floor: Floor) -> None:
-    floor.next_arrival = NEVER
-    if floor.next_booking < len(floor.book):
-        _book_order(floor)
-    else:
-        draw_order(floor)
-    expect_order(floor)
 
 
 @inlined
@@ -283,7 +250,7 @@ def strike_off(floor: Floor, index: int, good: bool) -> None:
     """One part of an order is done with: delivered, or scrapped when no customer waits for it."""
     order = floor.orders[index]
     order.left -= 1
-    _count_open(floor, -1)
+    count_open(floor, -1)
     if good:
         tally_part(floor, order.product)
     if order.left == 0:

@@ -38,7 +38,7 @@ def _reset_stations(floor: Floor) -> None:
     for index in range(len(floor.machines)):
         machine = floor.machines[index]
         machine.state = Share.OFF.value
-        machine.job = machine.product = NONE
+        machine.job, machine.product = NONE, machine.first_product
         machine.jobs = machine.down = machine.deferred = machine.age = machine.since = 0
         machine.idle = machine.stopped = machine.travelling = False
         machine.wear_limit = NEVER
@@ -72,7 +72,7 @@ def _reset_crews(floor: Floor) -> None:
     for index in range(len(floor.workers)):
         worker = floor.workers[index]
         worker.state, worker.on_shift, worker.due = Duty.AWAY.value, False, NEVER
-        worker.activity = worker.station = NONE
+        worker.activity = worker.station = worker.unloaded = NONE
         worker.since = worker.gain = 0
     for index in range(len(floor.calendars)):
         floor.calendars[index].turns, floor.calendars[index].on = 0, floor.calendars[index].starts_on
@@ -95,12 +95,12 @@ def reset(floor: Floor) -> None:
         _add_up_work(floor)
     floor.stream = mix(mix(floor.seed, 0), floor.replication)
     clear_events(floor)
-    floor.now = floor.next_booking = floor.next_number = floor.next_serial = floor.arrived = 0
+    floor.now = floor.next_booking = floor.next_serial = floor.arrived = 0
     floor.used_jobs = floor.used_orders = floor.outside = floor.cards = floor.owed = floor.makespan = floor.spins = 0
     floor.spare_job = floor.spare_order = floor.pending_station = floor.pending_crew = NONE
     floor.exhausted = floor.admitting = floor.winding_up = floor.auditing = floor.news = False
     floor.luck = floor.added = floor.logged = 0
-    floor.next_arrival = NEVER
+    floor.next_arrival, floor.next_number = NEVER, floor.first_number
     clear(floor.backlogs)
     clear_tallies(floor)
     shift(floor, Total.TIME.value, 1)

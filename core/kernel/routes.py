@@ -54,6 +54,7 @@ def _any_unvisited(floor: Floor, job: Job, remaining: int) -> int:
 @inlined
 def take_step(floor: Floor, job: Job, step: int) -> None:
     job.step, job.station, job.shelf = step, floor.steps[step].station, floor.steps[step].shelf
+    job.choices = floor.steps[step].choices
     job.drawn = step_time(floor, job.seed, step)
     job.time = job.drawn if floor.times_known else floor.dists[floor.steps[step].time].mean
 

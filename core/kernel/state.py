@@ -106,7 +106,7 @@ class Part(Row):
 
 
 class Booking(Row):
-    """A row of the order book, or one job of the opening WIP."""
+    """A row of the order book, or a job that is on the floor at the start."""
 
     arrival: int
     number: int
@@ -114,8 +114,13 @@ class Booking(Row):
     quantity: int
     priority: int
     due: int
-    step: int  # opening WIP only: where it stands
-    pallet: int  # and the pallet it is on
+    step: int  # where the job stands; NONE for an order that has yet to enter. The rest is for such jobs
+    pallet: int
+    order: int  # its row in `orders`, which the jobs of one order share
+    counted: bool
+    stand: int
+    machine: int
+    since: int  # when it came to wait, or began to be processed
 
 
 class Order(Row):
@@ -143,6 +148,7 @@ class Job(Link):
     step: int
     station: int  # of that step
     shelf: int
+    choices: int  # the alternatives still open to it, from `step` on
     following: int
     visited: int  # a bit per step of a shuffled route
     drawn: int  # this step's time
@@ -235,6 +241,7 @@ class Machine(Link):
     gauges: int  # the station's
     first_mode: int
     modes: int
+    first_product: int  # that it is set up for at the start
 
     state: int
     since: int
@@ -264,6 +271,8 @@ class Mode(Row):
     first_time: int  # outages: where in `indices` their starts and ends are. Maintenance: its first date
     times: int
     salt: int
+    down_at_start: bool
+    spent_at_start: int  # down, or else up since the last repair
 
     count: int
     life: int  # as drawn
@@ -325,6 +334,7 @@ class Worker(Link):
     since: int
     on_shift: bool
     activity: int
+    unloaded: int  # when last
     gain: float  # the speed that a helper adds; 0 in a team
     station: int  # where the worker stands, or is going
     due: int
@@ -390,6 +400,7 @@ class Notice(Row):
     serial: int  # the job's
     product: int
     due: int
+    quantity: int  # the order's
     value: int  # a priority, a state or a mode, by kind
 
 
@@ -420,6 +431,9 @@ class Floor(Row):
     length: int  # NEVER: until the order book is done
     by_orders: bool  # warm-up and length count orders, not time
     drain: int  # NONE: the default
+    standing: int  # the first so many rows of the book describe a real floor, at the start of a forecast
+    first_number: int  # of the orders drawn
+    quiet_at_start: int  # the time since its last arrival
     margin: int  # the most rows that one action takes from a pool
 
     replication: int

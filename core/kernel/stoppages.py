@@ -48,6 +48,8 @@ def arm(floor: Floor, index: int) -> None:
             find_wear_limit(floor, machine)
         elif machine.down == 0:
             mode.due = floor.now + mode.left
+    if mode.down_at_start and mode.count == 0:
+        mode.due = 0
     if mode.due != NEVER:
         schedule(floor, mode.due, floor.failure_event, index)
 

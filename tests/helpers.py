@@ -1,0 +1,68 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+
+from floorsweep.core.metrics import interval
+from floorsweep.sweep.bench import Bench, Stretch, Terms
+from floorsweep.sweep.study import Study
+
+ROOT = Path(__file__).parents[1]
+LOCAL = {"workers": 1, "tracking": "off", "progress": False}
+COMMAND = [sys.executable, "-m", "floorsweep"]
+
+
+def exponential(mean):
+    return {"dist": "exponential", "mean": mean}
+
+
+def write(name, content):
+    Path(name).write_text(content if isinstance(content, str) else yaml.safe_dump(content, sort_keys=False), "utf-8")
+    return name
+
+
+def book(*rows, header="order,product,arrival"):
+    return write("orders.csv", "\n".join([header, *rows]))
+
+
+def cli(*words, **options):
+    return subprocess.run([*COMMAND, *map(str, words)], capture_output=True, text=True, timeout=200, **options)
+
+
+class Figures:
+    """A study's metrics, straight from the bench: no folder, no pilot runs."""
+
+    def __init__(self, study, replications=1, **settings):
+        self.study = Study(write("study.yaml", study), settings)
+        bench, terms = Bench(self.study), Terms(self.study.run.warmup.amount if self.study.run.warmup else 0)
+        ((self.rows, self.failure),) = bench.run([Stretch(self.study.base, 0, replications)], terms)
+        self.metrics = bench.metrics(terms)
+
+    def estimate(self, name):
+        assert self.failure is None, self.failure
+        return tuple(map(float, interval(self.metrics.pseudo_values(self.rows[None], [name])[0, :, 0])))
+
+    def __getitem__(self, name):
+        return self.estimate(name)[0]
+
+    def are(self, **expected):
+        found = {name: self[name.replace("__", ".")] for name in expected}
+        assert found == pytest.approx(expected, rel=1e-7, abs=1e-9)
+
+    def agree(self, **expected):
+        """Within sampling error, with an interval narrow enough for that to mean something."""
+        for name, value in expected.items():
+            mean, half_width = self.estimate(name.replace("__", "."))
+            assert abs(mean - value) <= 2 * half_width + 1e-9 <= 0.1 * abs(value), (name, mean, half_width, value)
+
+    def same_as(self, other):
+        assert self.failure == other.failure
+        np.testing.assert_array_equal(self.rows, other.rows)
+
+
+def line(rates=(1, 1, 1), buffer=2, **more):
+    stations = {f"s{i}": {"time": exponential(1 / rate), "buffer": buffer} for i, rate in enumerate(rates)}
+    return {"stations": stations, "run": {"length": 600, "warmup": 50}, **more}

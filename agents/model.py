@@ -4,8 +4,7 @@ import copy
 import heapq
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from math import inf, isfinite
 from operator import or_
 from typing import Any, TypeVar
@@ -17,6 +16,8 @@ import simpy
 from floorsweep.agents.actions import AddOrder, Proposal, Refusal, Start, Step, Stop
 from floorsweep.agents.cast import Cast, Role
 from floorsweep.agents.events import KINDS, Event, Subscription, chosen, event_from
+from floorsweep.agents.processes import Last, guarded
+from floorsweep.agents.snapshots import Snapshot
 from floorsweep.agents.usercode import described
 from floorsweep.agents.vehicles import Traffic, Vehicle
 from floorsweep.agents.views import State, Task
@@ -24,32 +25,12 @@ from floorsweep.agents.worker import Worker
 from floorsweep.core.audit import audit
 from floorsweep.core.errors import SimulationError, shown
 from floorsweep.core.kernel.codes import MINUTE, NEVER, NONE, Action, Status
-from floorsweep.core.memory import Block
 from floorsweep.core.simulation import Simulation
 from floorsweep.core.times import minutes, ticks
 
 T = TypeVar("T")
 _AUDIT_EVERY = 1024  # rounds of commits
 _MOST_TURNS = 200_000  # in one instant
-_NOT_COPIED = ("simulation", "cast", "factory", "state", "env", "observer")
-
-
-class _Last(simpy.Event):
-    """Happens after `delay`, once all else at that time has."""
-
-    def __init__(self, env: simpy.Environment, delay: float) -> None:
-        super().__init__(env)
-        self._ok, self._value = True, None
-        env.schedule(self, simpy.events.EventPriority(2), delay)
-
-
-@dataclass(frozen=True)
-class Snapshot:
-    block: Block
-    owners: list[Any]
-    attributes: list[dict[str, Any]]
-    randomness: tuple[Any, Any]
-    time: int
 
 
 class FloorModel(mesa.Model):  # type: ignore[misc]
@@ -65,11 +46,11 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
         self.traffic = Traffic(self.factory)
         self.reported: dict[str, float] = {}
         self.is_over = False
-        self._subscriptions: list[Subscription] = []
+        self.subscriptions: list[Subscription] = []
         self._timers: list[tuple[int, int, Any, Callable[..., object], tuple[Any, ...]]] = []
         self._proposals: list[Proposal] = []
         self._alarm = self._count = self._rounds = self._turns = 0
-        self._turn_time = self._until = NONE
+        self._turn_time = NONE
         self._someone_waits = False
         self._imagining: type | None = None
         self._actor: Any = self
@@ -87,7 +68,7 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
         for worker in self.workers:
             self._call(worker, worker.setup)
         for name, (function, params) in cast.processes.items():
-            self.env.process(self._guarded(name, function, copy.deepcopy(params)))
+            self.env.process(guarded(function(self.env, self, **copy.deepcopy(params)), partial(self._call, name)))
         if every := self.factory.plant.mesa.step:
             self.after(every, self._tick, every)
 
@@ -141,7 +122,7 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
     ) -> None:
         where = None if stations is None else chosen("station", stations, self.state.stations)
         what = chosen("kind of event", kinds, KINDS)
-        self._subscriptions.append(Subscription(owner, deliver, what, where, priority, minutes(merge), once))
+        self.subscriptions.append(Subscription(owner, deliver, what, where, priority, minutes(merge), once))
         self._update_listening()
 
     def wait(
@@ -181,41 +162,17 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
     # Snapshots.
 
     def snapshot(self) -> Snapshot:
-        owners = [self, *self.agents]
-        randomness = self.random.getstate(), self.rng.bit_generator.state
-        attributes = self._copied([owner.__dict__ for owner in owners], owners)
-        return Snapshot(self.simulation.block.copy(), owners, attributes, randomness, self.state.ticks)
-
-    def _copied(self, attributes: list[dict[str, Any]], owners: list[Any]) -> list[dict[str, Any]]:
-        """A deep copy in which agents, the plant and whatever Mesa or SimPy own still stand for themselves."""
-        shared = [*owners, *(getattr(self, name) for name in _NOT_COPIED), *self._tasks]
-        shared += [value for name, value in vars(self).items() if name in self.cast.mesa_attributes]
-        shared += [s.deliver for s in attributes[0]["_subscriptions"] if s.owner is None]
-        shared += [*self.factory.plant.crews.values(), *(s.trip for s in self.factory.plant.stations.values())]
-        return copy.deepcopy(attributes, {id(thing): thing for thing in shared})
-
-    def _restore(self, snapshot: Snapshot) -> None:
-        for agent in [agent for agent in self.agents if agent not in snapshot.owners]:
-            agent.remove()
-        for agent in snapshot.owners[1:]:
-            if agent not in self.agents:
-                self.register_agent(agent)
-        for owner, attributes in zip(snapshot.owners, self._copied(snapshot.attributes, snapshot.owners), strict=True):
-            vars(owner).clear()
-            vars(owner).update(attributes)
-        self.simulation.block = snapshot.block.copy()
-        self.random.setstate(snapshot.randomness[0])
-        self.rng.bit_generator.state = snapshot.randomness[1]
+        return Snapshot(self)
 
     def rollback(self, snapshot: Snapshot) -> "FloorModel":
         """The model as it was. That is this one or, since processes cannot be copied, a new one that replays them."""
         if not self.cast.processes:
-            self._restore(snapshot)
+            snapshot.restore()
             self.env = simpy.Environment(self.now)
             return self
         self.close()
         replay = type(self)(self.simulation, self.cast, self.replication, self.observer)
-        replay.run_to(snapshot.time / MINUTE)
+        replay.run_to(snapshot.time)
         return replay
 
     @contextmanager
@@ -237,15 +194,14 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
 
         try:
             self._imagining, self.observer, self._proposals = type(self._actor), None, []
-            self._subscriptions = [s for s in self._subscriptions if s.owner is not None]
+            self.subscriptions = [s for s in self.subscriptions if s.owner is not None]
             luck = self.state.ticks % (1 << 40) * 4099 + future
             self.random.seed(luck)
             self.rng.bit_generator.state = np.random.default_rng(luck).bit_generator.state
             self.simulation.act(Action.REDRAW, luck)
             yield run
         finally:
-            self.observer = snapshot.attributes[0]["observer"]
-            self._restore(snapshot)
+            snapshot.restore()
 
     # Running.
 
@@ -259,16 +215,17 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
 
     def _plant(self, end: int) -> Generator[simpy.Event, None, None]:
         """The plant as a SimPy process: it runs ahead to the next thing that concerns anyone else."""
+        self._commit()
         while True:
             status = self._advance(end, self.env.peek())
             if status == Status.DONE:
                 self._wind_up()
             if status != Status.ALARM:
                 return
-            yield _Last(self.env, max(self.now - self.env.now, 0))
+            yield Last(self.env, max(self.now - self.env.now, 0))
             self._take_turns()
             while self.env.peek() < inf and ticks(self.env.peek()) <= self.state.ticks:
-                yield _Last(self.env, self.env.peek() - self.env.now)
+                yield Last(self.env, self.env.peek() - self.env.now)
                 self._count_turn()
             self._commit()
 
@@ -320,7 +277,7 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
         if self.observer is not None:
             self.observer.on_news(notices)
         events = [event_from(notice, self.cast.names) for notice in notices[notices["kind"] < len(KINDS)].tolist()]
-        for subscription in self._subscriptions.copy() if events else ():
+        for subscription in self.subscriptions.copy() if events else ():
             was_empty = not subscription.held
             subscription.held += filter(subscription.wants, events)
             if subscription.held and not subscription.merge:
@@ -334,9 +291,9 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
 
     def _deliver(self, subscription: Subscription) -> None:
         events, subscription.held = subscription.held, []
-        if subscription in self._subscriptions:
+        if subscription in self.subscriptions:
             if subscription.once:
-                self._subscriptions.remove(subscription)
+                self.subscriptions.remove(subscription)
             self._call(subscription.owner, subscription.deliver, events)
 
     def _tick(self, every: float) -> None:
@@ -373,7 +330,7 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
 
     def _update_listening(self) -> None:
         wanted, observed = dict.fromkeys(self.state.stations, 0), self.observer.kinds if self.observer else 0
-        for subscription in self._subscriptions:
+        for subscription in self.subscriptions:
             bits = sum(1 << KINDS[kind] for kind in subscription.kinds)
             for station in wanted if subscription.stations is None else subscription.stations:
                 wanted[station] |= bits
@@ -401,24 +358,6 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
             raise
         except (Exception, SystemExit) as error:
             raise self._fault(actor, f"raised {described(error)}") from error
-
-    def _guarded(self, name: str, function: Callable[..., Any], params: dict[str, Any]) -> Generator[Any, Any, None]:
-        """A user's process, with its name on whatever it does."""
-        process, resume, value = self._call(name, lambda: function(self.env, self, **params)), "send", None
-
-        def turn() -> Any:
-            try:
-                return getattr(process, resume)(value)
-            except StopIteration:
-                return StopIteration
-
-        while (event := self._call(name, turn)) is not StopIteration:
-            if not isinstance(event, simpy.Event):
-                raise self._fault(name, f"yielded {shown(event)}, not a SimPy event such as env.timeout(5)")
-            try:
-                resume, value = "send", (yield event)
-            except Exception as error:
-                resume, value = "throw", error
 
     def _fault(self, actor: Any, problem: str) -> SimulationError:
         who = f"agent '{actor.name}' ({type(actor).__name__})" if isinstance(actor, Worker) else type(actor).__name__

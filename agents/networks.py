@@ -5,7 +5,7 @@ never depends on the batch it was made in, on the BLAS library, or on whether a 
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from floorsweep.core.errors import SimulationError
 from floorsweep.core.factory import Factory
-from floorsweep.core.jit import compiled, entry
+from floorsweep.core.jit import compiled, entry, load
 from floorsweep.core.kernel.codes import MINUTE, NEVER, NONE, Status
 from floorsweep.core.kernel.dispatch import TASK_FACTS
 from floorsweep.core.kernel.loop import resume
@@ -142,8 +142,13 @@ def _step(lanes: Ints, scores: Floats, scales: Floats, inputs: Floats, policies:
     return _step_all(lanes, scores, scales, inputs, policies)
 
 
+def compile_lockstep(on_compile: Callable[[], object] = lambda: None) -> None:
+    load(_step, "int64[:, ::1], float64[::1], float64[::1], float64[:, ::1], int64[::1]", on_compile)
+
+
 def in_lockstep(simulation: Simulation, scorers: dict[int, Scorer], first: int, count: int) -> Floats:
     """The kernel's rows of results for these replications."""
+    compile_lockstep()
     runs = []
     for numbers in np.array_split(
         np.arange(first, first + count), min(count, _ABREAST, 1 + 10**9 // simulation.block.memory.nbytes)

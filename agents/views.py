@@ -56,6 +56,9 @@ class Task:
     def __init__(self, row: tuple[float, ...], names: Names) -> None:
         self.row, self._names = row, names
 
+    def __deepcopy__(self, memo: object) -> "Task":
+        return self
+
     time, waited, age, slack = map(_feature, ("time", "waited", "age", "slack"))
     work_left, steps_left, next_time = map(_feature, ("work_left", "steps_left", "next_time"))
     queue, next_queue, winq, blocking = map(_feature, ("queue", "next_queue", "winq", "blocking"))

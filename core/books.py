@@ -19,7 +19,7 @@ LARGEST_QUANTITY = 10_000_000
 
 
 def read_routings(files: Files, source: Source, stations: Mapping[str, Station]) -> dict[str, Product]:
-    table = Table(files, source, ["product", "station", "time"], ["share", "step"])
+    table = Table(files, source, ["product", "station", "time"], ["share", "step"], stations)
     spelling: dict[str, str] = {}
     products = table.each("product", lambda text: spelling.setdefault(text.casefold(), text))
     places = table.each("station", name_reader("station", stations))
@@ -61,7 +61,7 @@ class OrderBook:
 def read_orders(files: Files, source: Source, products: list[str], start: datetime | None) -> OrderBook:
     needed = ["order", "arrival", "product"]
     optional = ["quantity", "due", "priority", *([needed.pop()] if len(products) == 1 else [])]
-    table = Table(files, source, needed, optional)
+    table = Table(files, source, needed, optional, products)
     names = table.each("order", str)
     rows: dict[str, int] = {}
     for row, name in enumerate(names):

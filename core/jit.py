@@ -11,9 +11,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+from filelock import FileLock
 from llvmlite.binding import Linkage
 from numba import config, njit, types
-from numba.core import compiler, targetconfig
+from numba.core import compiler, event, targetconfig
 from numba.core.codegen import JITCodeLibrary
 from numba.core.imputils import lower_builtin
 from numba.core.registry import cpu_target
@@ -96,3 +97,20 @@ def entry(function: F) -> F:
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources) + bytes([bool(config.BOUNDSCHECK)]))
     function.__qualname__ += f"_{digest.hexdigest()[:16]}"
     return njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)  # type: ignore[no-any-return]
+
+
+def load(function: Any, signature: str, on_compile: Callable[[], object]) -> None:
+    """Load an entry's machine code, or make it. Other processes on this machine wait for that, then load it."""
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            on_compile()
+
+        def on_end(self, _: object) -> None: ...
+
+    if not function.signatures:
+        with (
+            FileLock(Path(function.stats.cache_path, "compiling.lock")),
+            event.install_listener("numba:compile", Listener()),
+        ):
+            function.compile(signature)

@@ -1,15 +1,13 @@
 """Driving the kernel from Python: running replications, growing its pools, and naming what went wrong."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
-from numba.core import event
 from numpy.typing import NDArray
 
 from floorsweep.core.errors import Deadlock, SimulationError
 from floorsweep.core.factory import Factory
+from floorsweep.core.jit import load
 from floorsweep.core.kernel.codes import MINUTE, NEVER, NONE, Action, Status
 from floorsweep.core.kernel.loop import advance
 from floorsweep.core.kernel.tallies import GROUP_CELLS
@@ -24,19 +22,8 @@ _HANDLED_BY_CALLER = frozenset({Status.DONE, Status.REACHED, Status.DECIDE, Stat
 
 
 def compile_kernel(on_compile: Callable[[], object] = lambda: None) -> None:
-    """Load the kernel's machine code, or make it if this machine has none yet."""
-
-    class Listener(event.Listener):  # type: ignore[misc]
-        def on_start(self, _: object) -> None:
-            on_compile()
-
-        def on_end(self, _: object) -> None: ...
-
-    if not advance.signatures:  # type: ignore[attr-defined]
-        lock = FileLock(Path(advance.stats.cache_path, "compiling.lock"))  # type: ignore[attr-defined]
-        with lock, event.install_listener("numba:compile", Listener()):  # the others on this machine wait, then load it
-            advance.compile("int64, int64, int64")  # type: ignore[attr-defined]
-            pool_quantiles.compile("float64[:, :, ::1], float64[:, ::1], float64[:, ::1]")  # type: ignore[attr-defined]
+    load(advance, "int64, int64, int64", on_compile)
+    load(pool_quantiles, "float64[:, :, ::1], float64[:, ::1], float64[:, ::1]", on_compile)
 
 
 class Simulation:

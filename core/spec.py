@@ -1,7 +1,7 @@
 """What all parts of a study file share: strict keys, common field types, and errors in plain words."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
@@ -33,6 +33,9 @@ class Spec(BaseModel):
                 hint = " If it follows a decimal comma, write a point instead." if comma else ""
                 raise InputError(unknown("key", key, keys) + hint, key)
         return data
+
+    def __deepcopy__(self, memo: object = None) -> Self:
+        return self  # it is frozen
 
     @classmethod
     def keys(cls) -> list[str]:

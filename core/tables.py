@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import time, timedelta
 from difflib import get_close_matches
@@ -32,11 +32,12 @@ _OTHER_NAMES = {
 }
 
 
-def decoded(content: bytes, name: str) -> str:
-    best = from_bytes(content, cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"], threshold=1.0).best()
-    if best is None:
+def decoded(content: bytes, name: str, names: Collection[str] = ()) -> str:
+    """Where a short file reads as Western text and as Chinese, the reading with the study's `names` in it is right."""
+    readings = from_bytes(content, cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"], threshold=1.0)
+    if not readings:
         raise InputError(f"{name} is not text. Save it as UTF-8.")
-    return str(best)
+    return max(map(str, readings), key=lambda text: sum(known in text for known in names))
 
 
 @dataclass
@@ -106,10 +107,12 @@ def _bare(title: str) -> tuple[str, str | None]:
     return re.sub(r"[\W_]", "", found[1] if found else title), found[2] if found else None
 
 
-def _grids(source: Source, content: bytes) -> Iterator[tuple[str, str, Iterator[Sequence[object]]]]:
+def _grids(
+    source: Source, content: bytes, names: Collection[str]
+) -> Iterator[tuple[str, str, Iterator[Sequence[object]]]]:
     """Each way of seeing the file as rows: a workbook's sheets, or text split at each usual separator."""
     if Path(source.file).suffix.casefold() not in {".xlsx", ".xlsm", ".xls", ".ods"}:
-        text = decoded(content, source.file)
+        text = decoded(content, source.file, names)
         for separator in ",;\t|":
             yield "", separator, csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
         return
@@ -128,7 +131,15 @@ def _grids(source: Source, content: bytes) -> Iterator[tuple[str, str, Iterator[
 class Table:
     """The named columns of a file, as tidy text."""
 
-    def __init__(self, files: Files, source: Source, required: Sequence[str], optional: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        files: Files,
+        source: Source,
+        required: Sequence[str],
+        optional: Sequence[str] = (),
+        names: Iterable[str] = (),
+    ) -> None:
+        self._names = [name for name in (*required, *source.columns.values(), *names) if not name.isascii()][:100]
         self.source, self._wanted = source, [*required, *optional]
         for name in source.columns:
             if name not in self._wanted:
@@ -159,7 +170,7 @@ class Table:
     def _find_header(self, files: Files, required: list[str]) -> tuple[int, list[str], Iterator[Sequence[object]]]:
         closest: tuple[int, list[str], list[str]] = (-1, required, [])
         headers = []
-        for sheet, separator, rows in _grids(self.source, files.read(self.source.file)):
+        for sheet, separator, rows in _grids(self.source, files.read(self.source.file), self._names):
             for number, row in enumerate(islice(rows, _HEADER_WITHIN), 1):
                 header = [_text(cell) for cell in row]
                 missing = [name for name in required if name not in self._match(header)]

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from floorsweep.agents.networks import compile_lockstep
 from floorsweep.core.capacity import capacity
 from floorsweep.core.errors import InputError, SimulationError
 from floorsweep.core.factory import Factory
@@ -108,6 +109,10 @@ class Campaign:
             if isinstance(study.base_model, Factory):
                 compile_kernel(
                     lambda: display.stage("Compiling the kernel, once for this machine (about 15 s)", slow=True)
+                )
+            if study.devices:
+                compile_lockstep(
+                    lambda: display.stage("Compiling the kernel for networks, once for this machine", slow=True)
                 )
             campaign = cls(study, command, folder, pool, display)
             try:

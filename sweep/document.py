@@ -8,7 +8,7 @@ import yaml
 
 from floorsweep.core.errors import InputError, Place, dotted, shown, unknown
 
-MOST_VALUES = 5_000_000  # with every alias written out
+MOST_VALUES = 1_000_000  # with every alias written out
 _DEEPEST = 40
 _MERGE = "tag:yaml.org,2002:merge"
 _SCALARS = {  # YAML 1.2, so that `no`, `06:00` and `010` stay text

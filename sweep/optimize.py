@@ -126,7 +126,11 @@ def _play(contest: Contest) -> Summary:
     }
     roles |= {numbered[answer[role]["design"]]: role for role in ("base", "best") if answer.get(role)}
     campaign.write_designs(shown, roles)
-    failures = [campaign.failure(ledger.number(design), design, failure) for design, failure in ledger.failures.items()]
+    failures = [
+        campaign.failure(ledger.number(design), design, failure)
+        for design, failure in ledger.failures.items()
+        if design != BASE
+    ]
     earlier = (campaign.folder.read("result.json") or {}).get("progress", [])
     return campaign.summary(
         **answer,

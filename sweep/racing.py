@@ -26,7 +26,7 @@ class _Race:
     def is_beaten(self, design: Design, count: int, leaders: list[Design]) -> bool:
         contest, goals = self.contest, self.contest.goals
         doubt = t_value(count, 0.04) if count > 1 else np.inf
-        violation = contest.standing(design, count, -min(doubt, 10))[0]
+        violation = contest.standing(design, count, -min(1.5 * doubt, 10))[0]
         if violation > max(contest.standing(leaders[0], count)[0], contest.standing(leaders[0], self.count)[0]):
             return True
         own = contest.scores(design, count)[:, :goals].copy()

@@ -29,7 +29,7 @@ from floorsweep.sweep.document import changed, parse, places, value_at
 from floorsweep.sweep.space import Design, Range, Space, Sum, Variable, choices
 
 BASE: Design = ()  # the study as written, where that is not a design of its space
-LARGEST_STUDY_FILE = 20_000_000
+LARGEST_STUDY_FILE = 5_000_000
 MOST_VARIABLES = 2_000
 Source = str | PathLike[str] | Mapping[str, Any]
 

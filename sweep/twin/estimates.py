@@ -10,7 +10,7 @@ from floorsweep.core.metrics import t_value
 
 _KEPT = 3000  # observations of one time
 _SHORTEST_REGIME = 10
-_DRIFT = 4.6  # standard errors; the best of many splits is compared with it
+_DRIFT = 5.2  # standard errors; the best of many splits is compared with it
 _FEWEST, _PLENTY = 5, 30
 
 
@@ -54,7 +54,11 @@ class Estimate(NamedTuple):
 
     def replaces(self, stated: Distribution | None) -> bool:
         """A handful of observations overrules the study file only if it clearly disagrees."""
-        return stated is None or self.observations >= _PLENTY or (self.observations >= _FEWEST and self.differs_from(stated))
+        return (
+            stated is None
+            or self.observations >= _PLENTY
+            or (self.observations >= _FEWEST and self.differs_from(stated))
+        )
 
     def written(self, stated: Distribution | None) -> Any:
         """In the stated family where that has a mean and a spread to set, else as a gamma distribution."""

@@ -101,6 +101,9 @@ class Forecaster:
         return ticks(time - self.now)
 
     def _lay_out(self, present: Factory) -> None:
+        for station, machines in self.mirror.floor.machines.items():
+            for index in range(len(machines)):
+                self.mirror.settle(station, index, self.now)
         standing = [
             *self._standing(),
             (0, 0, 0, 0, 0, NEVER, NONE, NONE, NONE, 0, 0, NONE, 0),
@@ -117,7 +120,6 @@ class Forecaster:
             for row, machine in enumerate(
                 self.mirror.machines(station)[: spec.machines], block["stations"]["first_machine"][index]
             ):
-                self.mirror.settle(station, row - block["stations"]["first_machine"][index], self.now)
                 block["machines"]["first_product"][row] = self.laid.layout.products.get(machine.product, NONE)
                 modes = block["modes"][block["machines"]["first_mode"][row] :][: len(spec.failures)]
                 modes["spent_at_start"] = [ticks(age) for age in machine.ages[: len(modes)]]

@@ -67,7 +67,9 @@ class Outlook:
 
     def __init__(self, study: Study, intake: Intake, horizon: float, calibrated: bool) -> None:
         self.study, self.intake, self.horizon, self.mirror = study, intake, horizon, intake.present()
-        fitted: tuple[Any, list[Summary]] = calibrate(intake.settled, study.subject) if calibrated else (study.subject, [])
+        fitted: tuple[Any, list[Summary]] = (
+            calibrate(intake.settled, study.subject) if calibrated else (study.subject, [])
+        )
         self.subject, self.findings = fitted
         self.count = study.run.replications if "replications" in study.run.model_fields_set else REPLICATIONS
 

@@ -1,0 +1,329 @@
+"""Design spaces, statistics and searches."""
+
+import itertools
+import json
+import math
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import LOCAL, ROOT, Figures, cli, exponential, line, write
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from test_theory import line_throughput
+
+import floorsweep
+from floorsweep import InputError
+from floorsweep.core.metrics import interval
+from floorsweep.sweep import commands
+from floorsweep.sweep.bench import Bench, Stretch, Terms
+from floorsweep.sweep.space import Space, Sum, Variable
+from floorsweep.sweep.study import Study
+
+BUFFERS = {
+    "vary": {"stations.s1.buffer": {"min": 0, "max": 8}, "stations.s2.buffer": {"min": 0, "max": 8}},
+    "goal": {"maximize": "throughput"},
+}
+
+
+def queue(load, **run):
+    return {"stations": {"m": {"time": exponential(1)}}, "demand": {"interarrival": exponential(1 / load)}, "run": run}
+
+
+def model(body, **plan):
+    write(
+        "model.py",
+        f"import random\ndef run(p, seed):\n    noise = random.Random(f'{{seed}} {{p}}').gauss(0, 1)\n    return {body}",
+    )
+    return {"model": {"python": "model.py:run", "params": {"x": 0, "y": 0}}, **plan}
+
+
+@given(
+    st.lists(st.sets(st.integers(-3, 9), min_size=1, max_size=4), min_size=3, max_size=4),
+    st.integers(0, 12),
+    st.integers(0, 6),
+    st.booleans(),
+)
+def test_sums_hold_by_construction(values, total, slack, overlapping):
+    variables = [Variable((str(index),), [value / 2 for value in sorted(own)]) for index, own in enumerate(values)]
+    sums = [Sum((0, 1), (total - slack) / 2, total / 2), *[Sum((1, 2), -math.inf, 3)] * overlapping]
+    every = itertools.product(*(range(len(own)) for own in values))
+    valid = {
+        d for d in every if all(s.low <= sum(variables[m].values[d[m]] for m in s.members) <= s.high for s in sums)
+    }
+    assume(valid)
+    space, rng = Space(variables, sums), np.random.default_rng(0)
+    listed = list(map(tuple, space.numbered(np.arange(space.size)).tolist()))
+    assert sorted(listed) == sorted(valid) and [space.rank(design) for design in listed] == list(range(len(valid)))
+    assert set(map(tuple, space.decode(rng.random((50, len(values)))).tolist())) <= valid
+    assert tuple(space.decode(np.array([space.encode(listed[-1])]))[0]) == listed[-1]
+    assert set(space.neighbours(listed[0], 0, 99, rng)) <= valid
+
+
+def test_a_patched_design_equals_one_laid_out_in_full():
+    vary = {
+        "stations.s0.time.rate": [40, 70],
+        "stations.s1.buffer": [0, 3],
+        "stations.s2.time": [0.5, 1],
+        "stations.s2.machines": [1, 2],
+    }
+    study = Study(line(vary=vary))
+    bench = Bench(study)
+    for design in map(tuple, study.space.numbered(np.arange(16)).tolist()):
+        whole = Figures(line(), 2, **study.params(design))
+        np.testing.assert_array_equal(bench.run([Stretch(design, 0, 2)], Terms(50))[0].rows, whole.rows)
+
+
+@pytest.mark.parametrize(
+    ("metric", "truth"), [("delivery_time", 2), ("delivery_time_p95", 2 * math.log(20)), ("throughput", 30)]
+)
+def test_intervals_cover_the_truth(metric, truth):
+    found = Figures(queue(0.5, length=400, warmup=100), 300 * 30)
+    means, half_widths = interval(
+        found.metrics.pseudo_values(found.rows.reshape(300, 30, -1), [metric])[..., 0], axis=1
+    )
+    assert 0.9 <= (abs(means - truth) <= half_widths).mean() <= 0.985
+
+
+def test_the_automatic_warmup_suffices_for_a_slow_start():
+    result = floorsweep.simulate(queue(0.95, length=100, replications=1500), **LOCAL)
+    mean, half_width, _ = result.metrics.loc["wip"]
+    assert abs(mean - 19) < 2 * half_width < 3 and not result.warnings
+
+
+def test_the_warmup_is_set_by_the_slowest_design():
+    study = line((1, 1), 1, vary={"stations.s1.buffer": [1, 60]}, run={"length": 100, "replications": 2})
+    assert (
+        floorsweep.sweep(study, **LOCAL).summary["run"]["warmup"]
+        > 10 * floorsweep.simulate(study, **LOCAL).summary["run"]["warmup"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("study", "overloaded"),
+    [
+        (queue(1.02, length=300), True),
+        (queue(0.9, length=60, warmup=0), False),
+        *((line((1, 1), 0, demand={"interarrival": exponential(gap)}), gap < 1.5) for gap in (1.35, 1.7)),
+    ],
+)
+def test_overload_is_found_also_where_only_blocking_causes_it(study, overloaded):
+    assert any("overloaded" in warning for warning in floorsweep.simulate(study, **LOCAL).warnings) == overloaded
+
+
+def test_replicating_to_a_precision_and_saying_when_the_budget_ends_first():
+    study = queue(0.7, length=200, warmup=50, precision={"delivery_time": "3%"})
+    mean, half_width, _ = floorsweep.simulate(study, **LOCAL).metrics.loc["delivery_time"]
+    assert 0.015 < half_width / mean <= 0.03
+    assert (
+        "budget ended"
+        in floorsweep.simulate(study | {"budget": {"replications": 50}}, out="short", **LOCAL).warnings[0]
+    )
+
+
+def test_the_files_and_the_json():
+    done = cli(
+        "sweep",
+        write("s.yaml", line(**BUFFERS)),
+        "--set",
+        "run.replications=3",
+        "--json",
+        "--tracking",
+        "off",
+        "--out",
+        "out",
+    )
+    answer, result = json.loads(done.stdout), floorsweep.load("out")
+    assert (answer["designs"], answer["replications"], len(result.designs)) == (81, 243, 81)
+    first = result.replications.query("replication < 3").groupby("design")["throughput"].mean()
+    assert first.tolist() == pytest.approx(result.designs["throughput"].tolist())
+    assert {"stations.s1.buffer", "status", "replications", "wip.half_width"} <= set(result.designs)
+    assert answer["best"]["first_replication"] > 3 and floorsweep.check("out/study/best.yaml")["variables"] == 0
+
+
+@pytest.mark.parametrize("method", ["sobol", "lhs"])
+def test_space_filling_sweeps_show_which_variables_matter(method):
+    vary = {"model.params.x": {"min": 0.0, "max": 1.0}, "model.params.y": {"min": 0.0, "max": 1.0}}
+    result = floorsweep.sweep(
+        model(
+            "{'z': 30 * p['x'] + 10 * p['y']}",
+            vary=vary,
+            sweep={"method": method, "samples": 128},
+            run={"replications": 1},
+        ),
+        **LOCAL,
+    )
+    assert np.histogram(result.designs["model.params.x"], 8, (0, 1.001))[0].tolist() == pytest.approx([16] * 8, abs=1)
+    assert [entry["share"] for entry in result.summary["importance"]["variables"]] == pytest.approx(
+        [0.9, 0.1], abs=0.04
+    )
+
+
+def test_a_space_past_the_limit_is_refused_with_its_size():
+    with pytest.raises(InputError, match="1,003,003,001 designs.*--samples"):
+        floorsweep.sweep(line(vary={"stations.*.buffer": {"min": 0, "max": 1000}}), **LOCAL)
+
+
+def test_the_search_finds_the_exact_optimum():
+    def worth(rate, buffer):
+        return line_throughput((1, rate / 60), buffer) - 0.12 * rate - 0.6 * buffer
+
+    vary = {"stations.s1.time.rate": {"min": 40, "max": 160, "step": 2}, "stations.s1.buffer": {"min": 0, "max": 30}}
+    goal = {"maximize": {"throughput": 1, "stations.s1.time.rate": -0.12, "stations.s1.buffer": -0.6}}
+    result = floorsweep.optimize(
+        line((1, 1), vary=vary, goal=goal, budget={"replications": 3000}, run={"length": 3000, "warmup": 100}), **LOCAL
+    )
+    best = max(worth(rate, buffer) for rate in range(70, 110, 2) for buffer in range(10))
+    assert worth(*result.best.values()) > best - 0.06
+    assert result.summary["replications"] == len(result.replications) <= 3000
+    assert (
+        "Kim and Nelson" in result.summary["selection"]["statement"]
+        or "budget ended" in result.summary["selection"]["statement"]
+    )
+
+
+def test_among_equal_designs_the_winners_interval_covers_the_truth(monkeypatch):
+    monkeypatch.setattr(commands, "write_report", lambda *_: None)
+    study = model(
+        "{'z': noise}",
+        vary={"model.params.x": {"min": 1, "max": 40}},
+        goal={"maximize": "z"},
+        budget={"replications": 400},
+    )
+    winners = [floorsweep.optimize(study, {"run.seed": seed}, **LOCAL).metrics.loc["z"] for seed in range(60)]
+    assert sum(abs(z["mean"]) <= z["half_width"] for z in winners) >= 53
+    assert abs(np.mean([z["mean"] for z in winners])) < 0.1
+
+
+def test_constraints_get_a_verdict_and_the_cheapest_sure_design_wins():
+    plan = {
+        "vary": {"model.params.x": {"min": 0, "max": 9}},
+        "goal": {"minimize": "model.params.x"},
+        "budget": {"replications": 3000},
+    }
+    best = floorsweep.optimize(
+        model("{'z': p['x'] + noise}", constraints=[{"metric": "z", "min": 4}], **plan), **LOCAL
+    ).summary
+    assert best["best"]["params"] == {"model.params.x": 5} and best["best"]["constraints"][0]["verdict"] == "meets"
+    assert [design["params"] for design in best["selection"]["borderline"]] == [{"model.params.x": 4}]
+    none = floorsweep.optimize(
+        model("{'z': p['x'] + noise}", constraints=[{"metric": "z", "min": 20}], **plan), **LOCAL
+    )
+    assert none.best is None and none.summary["nearest"]["params"] == {"model.params.x": 9}
+
+
+def test_no_design_wins_by_deadlocking_overloading_or_leaving_orders_open():
+    loop = line(
+        (1, 1),
+        0,
+        products={"p": {"route": ["s0", "s1", "s0"]}},
+        vary={"demand.wip_limit": [1, 2, 3]},
+        goal={"maximize": "throughput"},
+    )
+    result = floorsweep.optimize(loop | {"budget": {"replications": 200}}, **LOCAL)
+    assert result.best == {"demand.wip_limit": 1} and result.designs["status"].tolist() == [
+        "ok",
+        "deadlock",
+        "deadlock",
+    ]
+    plan = {
+        "vary": {"stations.m.machines": [1, 2]},
+        "goal": {"minimize": {"delivery_time": 1, "stations.m.machines": 1000}},
+        "budget": {"replications": 200},
+    }
+    assert floorsweep.optimize(queue(1.1, length=100, warmup=0) | plan, **LOCAL).best == {"stations.m.machines": 2}
+
+
+def test_a_pareto_front_is_confirmed_afresh():
+    vary = {"model.params.x": {"min": 0, "max": 5}, "model.params.y": {"min": 0, "max": 200}}
+    study = model(
+        "{'a': p['x'] + p['y'] + noise / 20, 'b': p['y'] - p['x'] + noise / 20}",
+        vary=vary,
+        goal=[{"minimize": "a"}, {"minimize": "b"}],
+        budget={"replications": 2500},
+    )
+    front = floorsweep.optimize(study, **LOCAL).summary["front"]
+    assert [list(design["params"].values()) for design in front] == [[x, 0] for x in range(6)]
+    assert all(design["first_replication"] >= 10**9 for design in front)
+
+
+@pytest.mark.parametrize("sampler", ["auto", "cmaes", "qmc", "random", "nsga2"])
+def test_every_sampler(sampler):
+    vary = {"model.params.x": {"min": -5.0, "max": 5.0}, "model.params.y": {"min": 0.1, "max": 100.0, "log": True}}
+    study = model(
+        "{'z': (p['x'] - 1) ** 2 + (p['y'] - 2) ** 2}",
+        vary=vary,
+        goal={"minimize": "z"},
+        budget={"replications": 1500},
+        search={"sampler": sampler},
+    )
+    assert list(floorsweep.optimize(study, **LOCAL).best.values()) == pytest.approx([1, 2], abs=0.15)
+
+
+def test_a_networks_weights_are_searched_and_saved():
+    stations = {"m": {"time": exponential(1), "dispatch": {"network": {"features": ["time", "waited"], "hidden": 2}}}}
+    study = queue(0.85, length=300, warmup=0) | {
+        "stations": stations,
+        "vary": {"stations.m.dispatch.network.weights.*": {"min": -2.0, "max": 2.0}},
+    }
+    study["demand"]["times_known"] = True
+    result = floorsweep.optimize(
+        study | {"goal": {"minimize": "delivery_time"}, "budget": {"replications": 1500}}, out="out", **LOCAL
+    )
+    learned, spt = (
+        Figures(study | {"vary": {}}, 50, **{"stations.m.dispatch": policy})["delivery_time"]
+        for policy in ({"network": "out/study/best-policy-m.json"}, "spt")
+    )
+    assert len(result.best) == 8 and learned < 1.03 * spt
+
+
+def test_a_time_budget_ends_with_an_answer():
+    result = floorsweep.optimize(line(**BUFFERS, budget={"time": "1 s"}), **LOCAL)
+    assert min(result.best.values()) >= 6 and result.summary["best"]["replications"] >= 2
+
+
+@pytest.mark.parametrize("command", [floorsweep.optimize, floorsweep.sweep])
+def test_a_larger_budget_extends_and_a_changed_study_is_refused(command):
+    study = line(**BUFFERS, budget={"replications": 600})
+    first = command(study, out="out", **LOCAL).replications
+    pd.testing.assert_frame_equal(command(study, out="out", **LOCAL).replications, first)
+    more = command(study, {"budget.replications": 1500}, out="out", **LOCAL).replications
+    assert len(first) < len(more) <= 1500 and len(first.merge(more)) == len(first)
+    with pytest.raises(InputError, match="differs"):
+        command(study, {"run.seed": 2}, out="out", **LOCAL)
+
+
+def test_other_files_are_never_overwritten():
+    Path("out").mkdir()
+    write("out/designs.csv", "mine")
+    with pytest.raises(InputError, match="overwritten"):
+        floorsweep.simulate(line(), out="out", **LOCAL)
+
+
+def test_compare_pairs_its_replications():
+    table = floorsweep.compare(
+        line((1, 1), 2), against={"stations.s1.buffer": 3}, set={"run.replications": 200}, workers=1, progress=False
+    )
+    mean, half_width = table.loc["throughput", ["mean", "half_width"]]
+    assert abs(mean - (line_throughput((1, 1), 3) - line_throughput((1, 1), 2))) < 2 * half_width < 0.2
+    floorsweep.optimize(line(**BUFFERS, budget={"replications": 400}), out="out", **LOCAL)
+    assert "higher" in cli("compare", "out").stdout
+
+
+def test_seeded_results_are_unchanged():
+    """If this fails on purpose, raise `versions.ENGINE`: folders of the two must not be mixed."""
+    found = floorsweep.simulate("two-shifts", {"run.replications": 2}, **LOCAL).metrics["mean"]
+    assert found["delivery_time"] == pytest.approx(501.90651658447206, rel=1e-9)
+
+
+def test_a_folder_of_format_1_opens_and_replays():
+    shutil.copytree(ROOT / "tests" / "format-1", "old")
+    result = floorsweep.load("old")
+    assert (
+        result.best == {"stations.b.buffer": 2}
+        and len(result.designs) == 2
+        and len(result.replications) == result.summary["replications"]
+    )
+    assert len(floorsweep.trace("old").events) > 0

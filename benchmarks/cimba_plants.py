@@ -81,7 +81,9 @@ def cimba_runner(plant):
     model.machines = machines
 
     def parts(minutes):
-        results = cb.Experiment(model, window=cb.Window(warmup=minutes, duration=1e-6), seed=1).run(workers=1, on_failure="raise")
+        results = cb.Experiment(model, window=cb.Window(warmup=minutes, duration=1e-6), seed=1).run(
+            workers=1, on_failure="raise"
+        )
         return results[machines[-1]].made.values[0, 0]
 
     return parts

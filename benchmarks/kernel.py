@@ -41,12 +41,23 @@ def against_peers():
         cimba = cimba_runner(plant)
         runners = {"ours": floorsweep_runner(study(plant), 400), "cimba": lambda run=cimba: run(960_000.0)}
         ours, theirs, simpy = rates(runners | {"simpy": lambda plant=plant: simpy_parts(plant, 12_000)}).values()
-        print(f"| {plant} | {ours:,.0f} | {theirs:,.0f} | {simpy:,.0f} | {ours / theirs:.2f}x | {ours / simpy:.0f}x |", flush=True)
+        print(
+            f"| {plant} | {ours:,.0f} | {theirs:,.0f} | {simpy:,.0f} | {ours / theirs:.2f}x | {ours / simpy:.0f}x |",
+            flush=True,
+        )
 
 
 def policies():
-    kinds = {"Weights": ({"weights": {"time": 1, "waited": -1, "winq": 1}}, 100), "Mesa agent": ({"agent": "EasyFirst"}, 8), "Network, 16 units": ({"network": {}}, 128), "The same, 30 replications": ({"network": {}}, 30)}
-    runners = {name: floorsweep_runner(study("CREW", crews={"team": {"size": 3, "policy": policy}}), count) for name, (policy, count) in kinds.items()}
+    kinds = {
+        "Weights": ({"weights": {"time": 1, "waited": -1, "winq": 1}}, 100),
+        "Mesa agent": ({"agent": "EasyFirst"}, 8),
+        "Network, 16 units": ({"network": {}}, 128),
+        "The same, 30 replications": ({"network": {}}, 30),
+    }
+    runners = {
+        name: floorsweep_runner(study("CREW", crews={"team": {"size": 3, "policy": policy}}), count)
+        for name, (policy, count) in kinds.items()
+    }
     found = rates(runners | {"SimPy": lambda: simpy_parts("CREW", 12_000)}, 4)
     print("\n| Policy on CREW | Parts per second | Against SimPy |\n|---|---|---|")
     for name in kinds:
@@ -60,12 +71,19 @@ def scaling():
         return {"stations": {"m": station}, "demand": demand, "run": {"length": 400_000, "warmup": 0, "drain": 0}}
 
     def crew(size, stations):
-        plant = study("CREW", stations, crews={"team": {"size": size}}, run={"length": 600_000 / size, "warmup": 0, "drain": 0})
+        plant = study(
+            "CREW", stations, crews={"team": {"size": size}}, run={"length": 600_000 / size, "warmup": 0, "drain": 0}
+        )
         return plant | {"demand": {"wip_limit": 2 * stations}}
 
     pairs = {
-        "5 and 500 stations": [study("LINE5F", n, run={"length": 10**7 / n, "warmup": 0, "drain": 0}) for n in (5, 500)],
-        **{f"Queues of 10 and 10,000 under {rule}": [backlog(jobs, rule) for jobs in (10, 10_000)] for rule in ("spt", "edd")},
+        "5 and 500 stations": [
+            study("LINE5F", n, run={"length": 10**7 / n, "warmup": 0, "drain": 0}) for n in (5, 500)
+        ],
+        **{
+            f"Queues of 10 and 10,000 under {rule}": [backlog(jobs, rule) for jobs in (10, 10_000)]
+            for rule in ("spt", "edd")
+        },
         "3 workers at 5 stations, and 200 at 330": [crew(3, 5), crew(200, 330)],
     }
     print("\n| Nanoseconds per operation | Small | Large |\n|---|---|---|")

@@ -17,8 +17,14 @@ def study(plant, stations=STATIONS, **more):
     station = {"time": {"dist": "exponential", "mean": MEAN}, "buffer": PLACES}
     if plant != "LINE5":
         station["time"] = {"dist": "lognormal", "mean": MEAN, "sd": SD}
-        station["failures"] = {"between": {"dist": "exponential", "mean": UPTIME}, "repair": {"dist": "exponential", "mean": REPAIR}}
-    found = {"name": plant, "stations": {f"s{n + 1}": station | ({"crew": "team"} if plant == "CREW" else {}) for n in range(stations)}}
+        station["failures"] = {
+            "between": {"dist": "exponential", "mean": UPTIME},
+            "repair": {"dist": "exponential", "mean": REPAIR},
+        }
+    found = {
+        "name": plant,
+        "stations": {f"s{n + 1}": station | ({"crew": "team"} if plant == "CREW" else {}) for n in range(stations)},
+    }
     crews = {"crews": {"team": {"size": WORKERS}}} if plant == "CREW" else {}
     return found | crews | {"run": {"length": 2400, "warmup": 0}} | more
 

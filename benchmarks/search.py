@@ -27,7 +27,11 @@ def exponential(mean):
 
 
 def unreliable(mean, uptime, repair):
-    return {"time": {"dist": "lognormal", "mean": mean, "sd": 0.3}, "buffer": 4, "failures": {"between": exponential(uptime), "repair": exponential(repair)}}
+    return {
+        "time": {"dist": "lognormal", "mean": mean, "sd": 0.3},
+        "buffer": 4,
+        "failures": {"between": exponential(uptime), "repair": exponential(repair)},
+    }
 
 
 def problem(stations, vary, goal, length=1000, **more):
@@ -36,7 +40,14 @@ def problem(stations, vary, goal, length=1000, **more):
 
 PROBLEMS = {
     "24 places in a 6-station line": problem(
-        {name: unreliable(*spec) for name, spec in zip("abcdef", [(0.9, 80, 4), (1, 40, 6), (0.8, 150, 9), (1, 60, 3), (0.95, 30, 4), (0.7, 90, 8)], strict=True)},
+        {
+            name: unreliable(*spec)
+            for name, spec in zip(
+                "abcdef",
+                [(0.9, 80, 4), (1, 40, 6), (0.8, 150, 9), (1, 60, 3), (0.95, 30, 4), (0.7, 90, 8)],
+                strict=True,
+            )
+        },
         {f"stations.{name}.buffer": {"min": 0, "max": 24} for name in "bcdef"},
         {"maximize": "throughput"},
         constraints=[{"sum": "stations.*.buffer", "equals": 24}],
@@ -48,14 +59,27 @@ PROBLEMS = {
         constraints=[{"sum": "stations.*.time.mean", "equals": 4}],
     ),
     "Profit from buffers and a WIP limit": problem(
-        {name: unreliable(*spec) for name, spec in zip("abcd", [(0.8, 50, 5), (1, 70, 7), (0.9, 40, 4), (0.85, 100, 10)], strict=True)},
-        {"demand.wip_limit": {"min": 2, "max": 60}, **{f"stations.{name}.buffer": {"min": 0, "max": 30} for name in "bcd"}},
+        {
+            name: unreliable(*spec)
+            for name, spec in zip("abcd", [(0.8, 50, 5), (1, 70, 7), (0.9, 40, 4), (0.85, 100, 10)], strict=True)
+        },
+        {
+            "demand.wip_limit": {"min": 2, "max": 60},
+            **{f"stations.{name}.buffer": {"min": 0, "max": 30} for name in "bcd"},
+        },
         {"maximize": {"throughput": 1, "wip": -0.15, "stations.*.buffer": -0.08}},
         demand={"wip_limit": 10},
     ),
     "Machines, crew and policy": problem(
-        {name: {"time": exponential(mean), "machines": 4, "buffer": 5, "crew": "team"} for name, mean in zip("abcd", (1.5, 2.4, 0.8, 1.9), strict=True)},
-        {"stations.*.machines": {"min": 1, "max": 7}, "crews.team.size": {"min": 6, "max": 14}, "crews.team.policy": ["fifo", "spt", "lpt", "edd", "longest_queue"]},
+        {
+            name: {"time": exponential(mean), "machines": 4, "buffer": 5, "crew": "team"}
+            for name, mean in zip("abcd", (1.5, 2.4, 0.8, 1.9), strict=True)
+        },
+        {
+            "stations.*.machines": {"min": 1, "max": 7},
+            "crews.team.size": {"min": 6, "max": 14},
+            "crews.team.policy": ["fifo", "spt", "lpt", "edd", "longest_queue"],
+        },
         {"minimize": {"delivery_time": 1, "stations.*.machines": 0.4, "crews.team.size": 0.7}},
         600,
         crews={"team": {"size": 10}},
@@ -78,11 +102,16 @@ class Judge:
         return float(self.aims.scores(self.metrics, np.array([design]), rows[None]).mean())
 
     def usual(self, budget, seed, each):
-        """Every trial has its own random numbers, as when a script seeds by trial. It is spared the sums' rejections."""
+        """Every trial has its own random numbers. Its proposals meet the sums by construction, as floorsweep's do."""
         space, search = self.study.space, optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
 
         def objective(trial):
-            point = [trial.suggest_float(v.path, 0, 1) if v.is_number else (trial.suggest_categorical(v.path, range(len(v.values))) + 0.5) / len(v.values) for v in space.variables]
+            point = [
+                trial.suggest_float(v.path, 0, 1)
+                if v.is_number
+                else (trial.suggest_categorical(v.path, range(len(v.values))) + 0.5) / len(v.values)
+                for v in space.variables
+            ]
             trial.set_user_attr("design", space.decode(np.array([point]))[0].tolist())
             return self.loss(tuple(trial.user_attrs["design"]), seed * 10**7 + trial.number * each, each)
 
@@ -91,13 +120,19 @@ class Judge:
 
     def ours(self, budget, seed):
         with tempfile.TemporaryDirectory() as out:
-            result = floorsweep.optimize(self.study.document, {"budget.replications": budget, "run.seed": seed}, out=out, **OPTIONS)
+            result = floorsweep.optimize(
+                self.study.document, {"budget.replications": budget, "run.seed": seed}, out=out, **OPTIONS
+            )
             return self.study.space.locate(list(result.best.values()))
 
 
 def race(seeds, names):
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    print(f"| Mean shortfall from the best design known | floorsweep, {BUDGET:,} |", " | ".join(f"Usual, {k * BUDGET:,}" for k in MULTIPLES), "|")
+    print(
+        f"| Mean shortfall from the best design known | floorsweep, {BUDGET:,} |",
+        " | ".join(f"Usual, {k * BUDGET:,}" for k in MULTIPLES),
+        "|",
+    )
     for name in names:
         judge = Judge(PROBLEMS[name])
         columns = [[judge.true_loss(judge.ours(BUDGET, seed)) for seed in seeds]]
@@ -109,15 +144,29 @@ def race(seeds, names):
 
 def coverage(searches=300):
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "equal.py").write_text("import random\ndef run(p, seed):\n    return {'z': random.Random(f'{seed} {p}').gauss(0, 1)}")
-        study = {"model": {"python": f"{folder}/equal.py:run", "params": {"x": 1}}, "vary": {"model.params.x": {"min": 1, "max": 200}}}
+        Path(folder, "equal.py").write_text(
+            "import random\ndef run(p, seed):\n    return {'z': random.Random(f'{seed} {p}').gauss(0, 1)}"
+        )
+        study = {
+            "model": {"python": f"{folder}/equal.py:run", "params": {"x": 1}},
+            "vary": {"model.params.x": {"min": 1, "max": 200}},
+        }
         study |= {"goal": {"maximize": "z"}, "budget": {"replications": 2000}}
-        winners = [floorsweep.optimize(study, {"run.seed": seed}, out=f"{folder}/{seed}", **OPTIONS).metrics.loc["z"] for seed in range(searches)]
-    print(f"The winner's interval covered the truth in {np.mean([abs(z['mean']) <= z['half_width'] for z in winners]):.1%} of {searches} searches.")
+        winners = [
+            floorsweep.optimize(study, {"run.seed": seed}, out=f"{folder}/{seed}", **OPTIONS).metrics.loc["z"]
+            for seed in range(searches)
+        ]
+    print(
+        "The winner's interval covered the truth in "
+        f"{np.mean([abs(z['mean']) <= z['half_width'] for z in winners]):.1%} of {searches} searches."
+    )
 
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["coverage"]:
         coverage()
     else:
-        race(range(1, 1 + int(sys.argv[1] if sys.argv[1:] else 6)), [name for name in PROBLEMS if name.startswith(tuple(sys.argv[2:]) or "")])
+        race(
+            range(1, 1 + int(sys.argv[1] if sys.argv[1:] else 6)),
+            [name for name in PROBLEMS if name.startswith(tuple(sys.argv[2:]) or "")],
+        )

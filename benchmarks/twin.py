@@ -31,9 +31,15 @@ def main():
     judged = [(at, ends) for at, ends in loads if at + HORIZON < length - 20]
     packing = [np.diff(spans.clip(at, at + HORIZON)).sum() / 3 / HORIZON for at, _ in judged]
     held = np.mean([low - 1e-9 <= load <= high + 1e-9 for load, (_, (low, high)) in zip(packing, judged, strict=True)])
-    print(f"90% intervals held for throughput in {twin.saved.covered / twin.saved.judged:.1%} of {twin.saved.judged} forecasts,")
+    print(
+        f"90% intervals held for throughput in {twin.saved.covered / twin.saved.judged:.1%} of "
+        f"{twin.saved.judged} forecasts,"
+    )
     print(f"and for the packers' load in {held:.1%} of {len(judged)}.")
-    print(f"From event to forecast: median {np.median(seconds):.2f} s, 99th percentile {np.quantile(seconds, 0.99):.2f} s.")
+    print(
+        f"From event to forecast: median {np.median(seconds):.2f} s, "
+        f"99th percentile {np.quantile(seconds, 0.99):.2f} s."
+    )
     truth = Study("warehouse", HIDDEN | LATER).document
     print("| Time | Study file | True at the end | Estimate | Drift flagged at |")
     for found in twin.latest["calibration"]:
@@ -41,7 +47,10 @@ def main():
         for key in found["path"].split("."):
             true = true[key]
         drift = f"{found['drift']['since']:,.0f}" if found["drift"] else ""
-        print(f"| {found['path']} | {found['stated']} | {true['mean']} | {found['mean']:.3g} ± {found['half_width']:.2g} | {drift} |")
+        print(
+            f"| {found['path']} | {found['stated']} | {true['mean']} | {found['mean']:.3g} ± "
+            f"{found['half_width']:.2g} | {drift} |"
+        )
 
 
 if __name__ == "__main__":

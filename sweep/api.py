@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 from uuid import uuid4
 
 from floorsweep.core.errors import InputError
-from floorsweep.sweep import checking, commands, comparison, replay, tracking
+from floorsweep.sweep import checking, commands, comparison, tracking
+from floorsweep.sweep import explain as explaining
 from floorsweep.sweep.campaign import Options
 from floorsweep.sweep.folder import Folder
 from floorsweep.sweep.results import Forecast, Result, frame
+from floorsweep.sweep.scene import Scene
 from floorsweep.sweep.study import Source, Study
+from floorsweep.sweep.trace import Trace
 from floorsweep.sweep.tracking import store
 from floorsweep.sweep.versions import FORMAT
 
@@ -81,9 +84,9 @@ def trace(
     end: float | str | None = None,
     set: Settings = None,
     out: Place | None = None,
-) -> replay.Trace:
+) -> Trace:
     """Run one replication again, and write its timeline and event log. `source` may be a result folder."""
-    return replay.Trace(replay.Scene.of(source, design, replication, set, out), start, end)
+    return Trace(Scene.of(source, design, replication, set, out), start, end)
 
 
 def explain(
@@ -94,9 +97,9 @@ def explain(
     *,
     set: Settings = None,
     out: Place | None = None,
-) -> replay.OrderStory:
+) -> explaining.OrderStory:
     """Split an order's delivery time into its causes. By default, the latest order's."""
-    return replay.explain_order(replay.Scene.of(source, design, replication, set, out), order)
+    return explaining.explain_order(Scene.of(source, design, replication, set, out), order)
 
 
 def explain_decision(
@@ -108,16 +111,16 @@ def explain_decision(
     replication: int | None = None,
     *,
     set: Settings = None,
-) -> replay.DecisionStory:
+) -> explaining.DecisionStory:
     """A decision's options and scores and, with `choose`, the replication's figures had it gone another way."""
-    return replay.explain_decision(replay.Scene.of(source, design, replication, set, None), time, nth, choose)
+    return explaining.explain_decision(Scene.of(source, design, replication, set, None), time, nth, choose)
 
 
 def start(study: Source, replication: int = 0, set: Settings = None) -> "FloorModel":
     """One replication as a Mesa model, to be run a stretch at a time with `run_to`."""
     from floorsweep.agents.model import FloorModel
 
-    laid = replay.Scene.of(study, None, replication, set, None).laid
+    laid = Scene.of(study, None, replication, set, None).laid
     model: FloorModel = getattr(laid.cast, "model", FloorModel)(laid.simulation, laid.cast, replication)
     model.close()
     return model

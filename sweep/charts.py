@@ -6,7 +6,7 @@ from typing import Any
 
 from floorsweep.core.metrics import MACHINE_STATES, WORKER_STATES
 from floorsweep.sweep.causes import Cause
-from floorsweep.sweep.wording import differences_text, products
+from floorsweep.sweep.wording import differences_text, products, value_text
 
 Chart = dict[str, Any]
 Figures = Mapping[str, Mapping[str, Any]]
@@ -224,8 +224,8 @@ def importance(variables: Sequence[Mapping[str, Any]]) -> Chart:
 
 
 def effect(entry: Mapping[str, Any], of: str, span: Sequence[float]) -> Chart:
-    is_choice = isinstance(entry["values"][0], str)
-    values = [safe(value[:24]) for value in entry["values"]] if is_choice else entry["values"]
+    is_choice = not all(isinstance(value, int | float) for value in entry["values"])
+    values = [safe(value_text(value)[:14]) for value in entry["values"]] if is_choice else entry["values"]
     trace = {
         "x": list(range(len(values))) if is_choice else values,
         "y": entry["effects"],
@@ -317,4 +317,4 @@ def causes(root: Cause) -> Chart:
         "hovertemplate": f"{text}<extra></extra>",
         "leaf": {"opacity": 1},
     }
-    return chart([trace], 560)
+    return chart([trace], 560, uniformtext={"minsize": 10, "mode": "hide"})

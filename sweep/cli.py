@@ -214,11 +214,13 @@ def trace(
 ) -> None:
     """Run one replication again: a timeline, an animated floor and the event log."""
     with _plain_errors():
-        from floorsweep.sweep import replay
+        from floorsweep.sweep.scene import Scene
+        from floorsweep.sweep.trace import Trace
 
-        found = replay.Trace(replay.Scene.of(source, _design(design), replication, _settings(set), out), start, end)
+        found = Trace(Scene.of(source, _design(design), replication, _settings(set), out), start, end)
         print(
-            f"{found.scene.title}: minutes {found.start:,.6g} to {found.end:,.6g}, {len(found.rows):,} events, {len(found.decisions):,} decisions."
+            f"{found.scene.title}: minutes {found.start:,.6g} to {found.end:,.6g}, "
+            f"{len(found.rows):,} events, {len(found.decisions):,} decisions."
         )
         if found.is_cut:
             print("That is as much as one page holds. Use --from for what comes after.")
@@ -246,17 +248,15 @@ def explain(
 ) -> None:
     """Say why an order was late, or what a decision's options were."""
     with _plain_errors():
-        from floorsweep.sweep import replay, terminal
+        from floorsweep.sweep import terminal
+        from floorsweep.sweep.explain import explain_decision, explain_order
+        from floorsweep.sweep.scene import Scene
 
         if (decision is not None and order is not None) or (decision is None and choose is not None):
             raise InputError("give either --order, or --decision with or without --choose.")
         with redirect_stdout(sys.stderr):
-            scene = replay.Scene.of(source, _design(design), replication, _settings(set), out)
-            story = (
-                replay.explain_order(scene, order)
-                if decision is None
-                else replay.explain_decision(scene, decision, nth, choose)
-            )
+            scene = Scene.of(source, _design(design), replication, _settings(set), out)
+            story = explain_order(scene, order) if decision is None else explain_decision(scene, decision, nth, choose)
         print(json.dumps(story.to_dict())) if as_json else (terminal.order if decision is None else terminal.decision)(
             story
         )

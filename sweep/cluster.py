@@ -4,6 +4,7 @@ import logging
 import os
 import secrets
 import site
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -48,6 +49,11 @@ def private_home() -> Iterator[dict[str, str]]:
 
 def _start_private(stack: ExitStack, workers: int | None) -> None:
     settings = stack.enter_context(private_home())
+    janitor = [sys.executable, "-P", str(Path(__file__).with_name("janitor.py")), settings["RAY_TMPDIR"]]
+    quiet = subprocess.DEVNULL
+    stack.enter_context(
+        subprocess.Popen(janitor, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True)
+    )
     if "RAY_AUTH_TOKEN" not in os.environ:  # Ray reads it once per process, so it stays for any later start
         os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
     with environment({**settings, "RAY_AUTH_MODE": "token"}):

@@ -15,7 +15,7 @@ from floorsweep.sweep.pool import Call, Crashed
 from floorsweep.sweep.report import write_report
 from floorsweep.sweep.results import Result
 from floorsweep.sweep.simulate import simulate
-from floorsweep.sweep.space import Design, label
+from floorsweep.sweep.space import Design
 from floorsweep.sweep.study import BASE, Study
 from floorsweep.sweep.sweeping import check_sweep, sweep
 
@@ -61,7 +61,7 @@ def _table(campaign: Campaign, summary: Summary) -> list[Summary]:
             name: {"mean": float(m) if m else None, "half_width": float(h) if h else None}
             for name, (m, h) in cells.items()
         }
-        params = {path: label(value) for path, value in campaign.study.params(design_in(campaign.study, row)).items()}
+        params = campaign.study.params(design_in(campaign.study, row))
         facts = {
             "design": int(row["design"]),
             "role": row.get("role", ""),
@@ -130,7 +130,8 @@ def _track(campaign: Campaign, uri: str, warnings: list[str]) -> Summary | None:
     except Exception as error:  # MLflow raises many kinds, and none may cost the study
         where = tracking.without_password(uri)
         warnings.append(
-            f"{tracking.failure_text(uri, error)}. The results are safe; later, run: floorsweep sync {campaign.folder.path} --tracking {where}"
+            f"{tracking.failure_text(uri, error)}. The results are safe; later, run: "
+            f"floorsweep sync {campaign.folder.path} --tracking {where}"
         )
         return None
     return {**found, "uri": tracking.without_password(uri), "link": tracking.link(uri, found["experiment"])}

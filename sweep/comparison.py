@@ -12,7 +12,7 @@ from floorsweep.core.metrics import interval
 from floorsweep.sweep.campaign import Campaign, Options, Summary, figure
 from floorsweep.sweep.document import changed
 from floorsweep.sweep.folder import Folder
-from floorsweep.sweep.replay import design_of
+from floorsweep.sweep.scene import design_of
 from floorsweep.sweep.study import Source, Study
 from floorsweep.sweep.wording import subject
 

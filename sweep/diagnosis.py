@@ -58,7 +58,7 @@ def bottleneck_shares(recording: Recording, laid: Laid) -> Floats:
     activity = (lengths > 0).sum(axis=1) / np.maximum((lengths >= 0).sum(axis=1), 1)
     lengths[activity < 0.7 * activity.max()] = 0
     anyone = lengths.max(axis=0) > 0
-    # Endless supply keeps whatever is before an unlimited buffer active too. Of those never idle, the most loaded counts.
+    # Endless supply keeps all that is before an unlimited buffer active. Of those never idle, the most loaded counts.
     always = np.flatnonzero((lengths > 0).sum(axis=1) > 0.97 * anyone.sum())
     if len(always) > 1:
         loads = [laid.capacity.resources[index].load(1) for index in always]

@@ -145,7 +145,7 @@ def slug(name: str) -> str:
 
 
 def default_folder(study: Study, command: str) -> Folder:
-    """The same study comes back to the same folder, unless it has ended and runs code, whose inputs may have changed."""
+    """The same study gets the same folder, unless it has ended and runs code, whose inputs may have changed."""
     name = f"{slug(study.name)}-{command}-{study.fingerprint(command)[:8]}"
     for number in count(1):
         folder = Folder(HOME / (name if number == 1 else f"{name}-{number}"))

@@ -30,7 +30,7 @@ def importance(space: Space, designs: Designs, results: Floats) -> list[dict[str
     found = []
     for variable, positions, level, effect in zip(space.variables, designs.T, levels, effects, strict=True):
         groups = [level == group for group in range(level.max() + 1)]
-        values = [variable.labels[np.sort(positions[group])[group.sum() // 2]].item() for group in groups]
+        values = [variable.values[np.sort(positions[group])[group.sum() // 2]] for group in groups]
         curve = [float(results.mean() + effect[group][0]) for group in groups]
         found.append(
             {"variable": variable.path, "share": float(effect.var() * explained), "values": values, "effects": curve}

@@ -1,6 +1,6 @@
 """The replications of a study so far, by design. Whatever is asked for twice, also after a restart, is run once.
 
-A study resumes by running its logic again from the start: the answers come from here at once, so it takes the same path.
+A study resumes by running its logic again: the answers come from here at once, so it takes the same path.
 """
 
 import time

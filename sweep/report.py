@@ -41,7 +41,8 @@ def _assumptions(summary: Mapping[str, Any], factory: Factory | None) -> list[st
     )
     if summary.get("best"):
         lines.append(
-            f"All designs met the same random numbers. The figures at the top come from {summary['best']['replications']:,} fresh replications that had no part in the choice."
+            "All designs met the same random numbers. The figures at the top come from "
+            f"{summary['best']['replications']:,} fresh replications that had no part in the choice."
         )
     if factory is None:
         return lines

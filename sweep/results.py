@@ -72,7 +72,10 @@ class Result:
         return json.dumps({**self.summary, "out": str(self.folder)}, allow_nan=False)
 
     def __repr__(self) -> str:
-        return f"<Result of {self.summary['command']} '{self.summary['name']}': {wording.scope_text(self.summary)}; in {self.folder}>"
+        return (
+            f"<Result of {self.summary['command']} '{self.summary['name']}': "
+            f"{wording.scope_text(self.summary)}; in {self.folder}>"
+        )
 
 
 class Forecast:

@@ -9,6 +9,7 @@ from floorsweep.sweep.wording import (
     main_metrics,
     plain,
     products,
+    short,
     subject,
     unit_name,
     value_text,
@@ -107,7 +108,7 @@ def designs(summary: Summary, most: int) -> Rows:
     return [
         [
             "Design",
-            *(path.removeprefix("stations.").removeprefix("crews.") for path in paths),
+            *map(short, paths),
             *heads,
             "Runs",
             "Status",

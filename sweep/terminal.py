@@ -71,7 +71,8 @@ def result(summary: Summary, folder: Path, tracking: str | None) -> None:
     warn(summary)
     say(f"\nReport: {folder / 'report.html'}")
     say(
-        f"Tables: designs.csv and replications/ beside it{'; study/best.yaml is the best design' * bool(summary.get('best'))}"
+        "Tables: designs.csv and replications/ beside "
+        f"it{'; study/best.yaml is the best design' * bool(summary.get('best'))}"
     )
     if found := summary.get("tracking"):
         command = "floorsweep ui" + (f" --tracking {shlex.quote(found['uri'])}" if tracking else "")
@@ -123,7 +124,8 @@ def check(facts: Summary) -> None:
                 + (f", or {expected:,.2f} with setups in random order." if expected < bound else ".")
             )
             say(
-                f"Expected bottleneck: {where['kind']} '{where['name']}'. Blocking, walking and waiting for workers are not counted."
+                f"Expected bottleneck: {where['kind']} '{where['name']}'. Blocking, "
+                "walking and waiting for workers are not counted."
             )
         if facts["overloaded"]:
             say("The plant is overloaded: demand is not below its capacity, so the backlog grows.", "bold red")
@@ -135,7 +137,8 @@ def check(facts: Summary) -> None:
 def comparison(summary: Summary) -> None:
     say(f"A: {summary['a']['name']}\nB: {summary['b']['name']}", "bold")
     say(
-        f"{summary['replications']:,} pairs of replications on common random numbers: {wording.run_text(summary)}. ± is a 95% interval."
+        f"{summary['replications']:,} pairs of replications on common random numbers: "
+        f"{wording.run_text(summary)}. ± is a 95% interval."
     )
     rows = [["Metric", "Unit", "A", "B", "B - A", "B is"]]
     for name in wording.main_metrics(summary, summary["difference"]):
@@ -168,11 +171,12 @@ def order(story: Any) -> None:
 
 
 def decision(story: Any) -> None:
-    from floorsweep.sweep.replay import option_text
+    from floorsweep.sweep.trace import option_text
 
     found = story.decision
     say(
-        f"At minute {found.time / MICROSECONDS:,.4f}, {found.decider} {'waited' if found.chosen < 0 else f'took option {found.chosen + 1}'}.",
+        f"At minute {found.time / MICROSECONDS:,.4f}, {found.decider} "
+        f"{'waited' if found.chosen < 0 else f'took option {found.chosen + 1}'}.",
         "bold",
     )
     scored = found.options[0].score is not None
@@ -198,7 +202,8 @@ def forecast(summary: Summary) -> None:
 
     when = summary["date"] or f"minute {summary['time']:,.6g}"
     say(
-        f"{summary['name']}: the {spelled(summary['horizon'])} from {when}, in {summary['replications']:,} replications",
+        f"{summary['name']}: the {spelled(summary['horizon'])} from {when}, "
+        f"in {summary['replications']:,} replications",
         "bold",
     )
     say(

@@ -15,7 +15,7 @@ from filelock import FileLock
 
 from floorsweep.core.errors import InputError
 from floorsweep.sweep.folder import HOME, Folder
-from floorsweep.sweep.wording import finding, main_metrics, scope_text, subject, value_text
+from floorsweep.sweep.wording import finding, main_metrics, scope_text, short, subject, value_text
 
 PORT = 5000
 LARGEST_ARTIFACT = 200_000_000
@@ -31,6 +31,7 @@ _IMPATIENT = {
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "10",
     "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "0",
 }
+_VIEW = "floorsweep"
 Summary = Mapping[str, Any]
 
 
@@ -53,7 +54,12 @@ def failure_text(uri: str, error: Exception) -> str:
 def link(uri: str, experiment: str | None, port: int = PORT) -> str:
     """It opens on the table of runs; MLflow's own default is its GenAI view."""
     server = without_password(uri).rstrip("/") if uri.startswith("http") else f"http://127.0.0.1:{port}"
-    return f"{server}/#/experiments{f'/{experiment}/runs' if experiment else ''}?workflowType=machine_learning"
+    page = (
+        f"/{experiment}/runs?workflowType=machine_learning&viewStateShareKey={_VIEW}"
+        if experiment
+        else "?workflowType=machine_learning"
+    )
+    return f"{server}/#/experiments{page}"
 
 
 def client_for(uri: str) -> Any:
@@ -103,9 +109,9 @@ def _numbers(figures: Summary, prefix: str = "") -> dict[str, float]:
 
 
 def _run_name(design: Summary) -> str:
-    short = [(".".join(path.split(".")[1:] or [path]), value) for path, value in design["params"].items()]
-    values = ", ".join(f"{path}={value_text(value)[:24]}" for path, value in short[:4]) + (
-        ", …" if len(short) > 4 else ""
+    named = [(short(path), value) for path, value in design["params"].items()]
+    values = ", ".join(f"{path}={value_text(value)[:24]}" for path, value in named[:5]) + (
+        ", …" if len(named) > 5 else ""
     )
     return f"{design['role'] + ': ' if design['role'] else ''}{values} (#{design['design']})"
 
@@ -118,7 +124,7 @@ class Writer:
         if experiment and experiment.lifecycle_stage == "deleted":
             raise RuntimeError(f"the experiment '{name}' is deleted there: restore it, or rename the study")
         place = (database.parent / "artifacts").as_uri() if database else None
-        tags = {"mlflow.experimentKind": "custom_model_development"}
+        tags = {"mlflow.experimentKind": "custom_model_development", f"mlflow.sharedViewState.{_VIEW}": "{}"}
         self.experiment = experiment.experiment_id if experiment else self.client.create_experiment(name, place, tags)
 
     def runs(self, study: str) -> dict[str, Any]:
@@ -142,6 +148,14 @@ class Writer:
             [RunTag(name, value) for name, value in tags.items() if run.data.tags.get(name) != value],
         )
         return str(run.info.run_id)
+
+    def show(self, run: str, metrics: list[str]) -> None:
+        """Have the link open with this run's designs unfolded and these columns; MLflow's default shows no metric."""
+        view = {
+            "selectedColumns": ["tags.`role`", *(f"metrics.`{name}`" for name in metrics)],
+            "runsExpanded": {run: True},
+        }
+        self.client.set_experiment_tag(self.experiment, f"mlflow.sharedViewState.{_VIEW}", json.dumps(view))
 
     def log(self, run: str, metrics: Mapping[str, float], step: int) -> None:
         from mlflow.entities import Metric
@@ -247,5 +261,15 @@ def sync(folder: Folder, uri: str, patience: float = math.inf) -> dict[str, str]
         if path.exists() and path.stat().st_size <= LARGEST_ARTIFACT:
             writer.client.log_artifact(run, str(path))
     writer.client.log_artifacts(run, str(folder.path / "study"), "study")
+    columns = [
+        *summary["aimed"][:3],
+        *(name for name in ("throughput", "utilization", "delivery_time") if summary["units"]),
+    ]
+    variables = [
+        f"var.{key(path)}" for path, value in design.get("params", {}).items() if isinstance(value, int | float)
+    ]
+    writer.show(
+        run, [*(key(name) + end for name in dict.fromkeys(columns) for end in ("", ".half_width")), *variables[:6]]
+    )
     writer.finish(run, digest)
     return {"experiment": writer.experiment, "run": run}

@@ -64,7 +64,8 @@ def serve(uri: str, port: int, open_browser: bool) -> None:
             time.sleep(0.2)
         if server and server.poll() is not None:
             raise InputError(
-                f"MLflow's server did not start. Run `mlflow server --backend-store-uri {without_password(uri)}` to see why."
+                "MLflow's server did not start. Run `mlflow server --backend-store-uri "
+                f"{without_password(uri)}` to see why."
             )
         print(f"MLflow is at {address}" + "\nPress Ctrl-C to stop it." * bool(server), flush=True)
         if open_browser:

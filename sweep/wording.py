@@ -24,6 +24,14 @@ TITLES = {
 }
 
 
+SPOKEN = {
+    "delivery_time": "mean delivery time",
+    "flow_time": "mean flow time",
+    "on_time": "the share on time",
+    "wip": "WIP",
+}
+
+
 def plain(figure: Figure | None, unit: str = "", signed: bool = False) -> str:
     """As `41.66 ± 0.12`, to the digits that the interval supports. Shares become percentages."""
     if not figure or figure["mean"] is None:
@@ -51,7 +59,19 @@ def is_clear(difference: Figure) -> bool:
 
 
 def value_text(value: Any) -> str:
-    return "default" if value is None else f"{value:g}" if isinstance(value, float) else str(label(value))
+    if isinstance(value, dict) and "agent" in value:
+        details = {
+            **{key: item for key, item in value.items() if key not in {"agent", "params"}},
+            **value.get("params", {}),
+        }
+        return str(value["agent"]).rpartition(":")[2] + f" ({value_text(details)})" * bool(details)
+    if isinstance(value, dict):
+        return ", ".join(f"{key}: {value_text(item)}" for key, item in value.items())
+    return "default" if value is None else f"{value:.10g}" if isinstance(value, float) else str(label(value))
+
+
+def short(path: str) -> str:
+    return path.removeprefix("stations.").removeprefix("crews.").removeprefix("model.params.")
 
 
 def subject(summary: Mapping[str, Any]) -> Mapping[str, Any] | None:
@@ -110,9 +130,9 @@ def scope_text(summary: Mapping[str, Any]) -> str:
     return count
 
 
-def differences_text(params: Mapping[str, Any], other: Mapping[str, Any]) -> str:
-    changed = [f"{path} = {value_text(value)}" for path, value in params.items() if value != other.get(path)]
-    return ", ".join(changed[:6]) + (f" and {len(changed) - 6} more" if len(changed) > 6 else "")
+def differences_text(params: Mapping[str, Any], other: Mapping[str, Any], most: int = 6) -> str:
+    changed = [f"{short(path)} = {value_text(value)}" for path, value in params.items() if value != other.get(path)]
+    return ", ".join(changed[:most]) + (f" and {len(changed) - most} more" if len(changed) > most else "")
 
 
 def finding(summary: Mapping[str, Any]) -> str:
@@ -124,19 +144,24 @@ def finding(summary: Mapping[str, Any]) -> str:
         return "No design tried is feasible." + " The nearest is shown." * bool(summary["nearest"])
     if "front" in summary:
         names = " and ".join(goal["name"] for goal in summary["goals"])
-        return f"{len(summary['front'])} designs are on the Pareto front of {names}. The one shown is the best on the first."
+        return (
+            f"{len(summary['front'])} designs are on the Pareto front of {names}. "
+            "The one shown is the best on the first."
+        )
     if base and base["design"] == best["design"]:
         return "Keep the design as written: none tried was better."
     goal, unit = summary["goals"][0], summary["units"].get(summary["goals"][0]["name"], "")
-    reached = f"The best design has {goal['name']} of {worded(best['goals'][0], unit)}"
+    changes = differences_text(best["params"], base["params"] if base else {}, most=4)
+    name = SPOKEN.get(goal["name"], goal["name"] if unit else f"the goal ({goal['name']})")
+    reached = f"Best design: {changes}. It brings {name} to {worded(best['goals'][0], unit)}"
     if not base or "goal_gains" not in best or best["goal_gains"][0]["mean"] is None:
         return f"{reached}." + (
             f" The design as written has status '{base['status']}'." if base and base["status"] != "ok" else ""
         )
     gain = best["goal_gains"][0]
-    doubt = "" if is_clear(gain) or not gain["mean"] else ", which is within chance"
+    doubt = "" if is_clear(gain) or not gain["mean"] else ", and within chance"
     infeasible = " The design as written is not feasible." if base["status"] != "ok" else ""
-    return f"{reached}: {worded(gain, unit, signed=True)} against the design as written{doubt}.{infeasible}"
+    return f"{reached}, which is {worded(gain, unit, signed=True)} against the design as written{doubt}.{infeasible}"
 
 
 def selection_notes(summary: Mapping[str, Any]) -> list[str]:

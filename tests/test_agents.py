@@ -111,14 +111,20 @@ def test_a_faulty_agent_is_named_with_the_time_and_a_replay_command(body, words)
 
 @pytest.mark.parametrize(("reaction", "makespan"), [("stay", 34), ("leave", 24), ("help", 24)])
 def test_reactions_to_a_failure(reaction, makespan):
-    text = "{stations: {a: {time: 12, crew: c, failures: {between: 10, repair: 12}}, b: {time: 10, crew: c}}, products: {x: {route: [a]}, y: {route: [b]}}}"
+    text = (
+        "{stations: {a: {time: 12, crew: c, failures: {between: 10, repair: 12}}, b: {time: 10, crew: c}}, "
+        "products: {x: {route: [a]}, y: {route: [b]}}}"
+    )
     policy = {"agent": "Responder", "params": {"on_failure": reaction, "gain": 1}}
     found = Figures(by_hand(text, "1,x,0", "2,y,1", crews={"c": {"size": 1, "policy": policy}}))
     found.are(makespan=makespan + 4 * (reaction == "help"), products__x__delivery_time=18 if reaction == "help" else 24)
 
 
 def test_a_rush_order_makes_a_worker_drop_a_job():
-    text = "{stations: {m: {time: 10, machines: 2, crew: c}}, products: {x: , rush: }, crews: {c: {size: 1, policy: {agent: Responder, params: {on_rush: leave}}}}}"
+    text = (
+        "{stations: {m: {time: 10, machines: 2, crew: c}}, products: {x: , rush: }, crews: {c: {size: 1, "
+        "policy: {agent: Responder, params: {on_rush: leave}}}}}"
+    )
     Figures(by_hand(text, "1,x,0,0", "2,rush,3,5", header="order,product,arrival,priority")).are(
         products__rush__delivery_time=10, makespan=20
     )
@@ -254,7 +260,8 @@ def test_looking_ahead_draws_afresh_given_the_time_spent_and_leaves_no_mark():
     assert min(ends) >= 60 and np.mean(ends) == pytest.approx(80, abs=2) and len(set(ends)) == 400
     assert (model.simulation.block.memory != before).sum() <= 40  # its tables' addresses
     code(
-        "class Idle(Planner):\n    def choose(self, tasks):\n        super().choose(tasks)\n        return self.choose_quickly(tasks)"
+        "class Idle(Planner):\n    def choose(self, tasks):\n        super().choose(tasks)\n"
+        "        return self.choose_quickly(tasks)"
     )
     short = {"run.length": 30, "run.warmup": 0}
     Figures(crewed({"agent": "agents.py:Idle"}), **short).same_as(Figures(crewed("spt"), **short))

@@ -64,7 +64,7 @@ def test_a_study_killed_on_ray_resumes_to_the_results_of_an_unbroken_one(command
         assert driver.wait() in (-signal.SIGKILL, 130) and "Traceback" not in driver.stderr.read()
         assert bool(family) == (count == 0)
         wait_for(
-            lambda family=family: not any(p.is_running() and p.status() != psutil.STATUS_ZOMBIE for p in family), 30
+            lambda family=family: not any(p.is_running() and p.status() != psutil.STATUS_ZOMBIE for p in family), 10
         )
     assert cli(*words, "--out", "out", "--workers", 1).returncode == 0
     getattr(floorsweep, command)("s.yaml", out="whole", **LOCAL)
@@ -95,7 +95,10 @@ def test_a_local_run_listens_on_loopback_and_contacts_nobody():
 def test_designs_that_raise_hang_or_crash_are_recorded_while_the_rest_go_on():
     write("helper.py", "WORTH = 2")
     body = "import os, signal, time\nfrom helper import WORTH\ndef run(p, seed):\n    x = p['x']\n"
-    faults = "    assert x != 2\n    time.sleep(99 * (x == 4))\n    if x == 6: os._exit(1)\n    if x == 8: signal.signal(signal.SIGALRM, signal.SIG_IGN); time.sleep(99)\n"
+    faults = (
+        "    assert x != 2\n    time.sleep(99 * (x == 4))\n    if x == 6: os._exit(1)\n    if x == 8: "
+        "signal.signal(signal.SIGALRM, signal.SIG_IGN); time.sleep(99)\n"
+    )
     write("agents.py", body + faults + "    print('noise')\n    return {'z': WORTH * x}")
     study = {
         "model": {"python": "agents.py:run", "params": {"x": 1}},
@@ -118,11 +121,15 @@ def test_designs_that_raise_hang_or_crash_are_recorded_while_the_rest_go_on():
 CLUSTER = """
 import sys
 from ray.cluster_utils import Cluster
-cluster, nodes = Cluster(initialize_head=True, head_node_args={"num_cpus": 0, "include_dashboard": False, "object_store_memory": 10**8}), []
+head = {"num_cpus": 0, "include_dashboard": False, "object_store_memory": 10**8}
+cluster, nodes = Cluster(initialize_head=True, head_node_args=head), []
 print(cluster.address, flush=True)
 try:
     for order in sys.stdin:
-        cluster.remove_node(nodes.pop(0), allow_graceful=False) if order.strip() == "kill" else nodes.append(cluster.add_node(num_cpus=1, object_store_memory=10**8))
+        if order.strip() == "kill":
+            cluster.remove_node(nodes.pop(0), allow_graceful=False)
+        else:
+            nodes.append(cluster.add_node(num_cpus=1, object_store_memory=10**8))
         print("done", flush=True)
 finally:
     cluster.shutdown()
@@ -150,7 +157,8 @@ def test_a_cluster_gets_the_files_uses_new_nodes_survives_a_lost_one_and_refuses
     Path("mine").mkdir()
     write(
         "mine/agents.py",
-        "from floorsweep.agents import Worker\nimport taste\nclass Picker(Worker):\n    def choose(self, tasks):\n        return min(tasks, key=taste.key)",
+        "from floorsweep.agents import Worker\nimport taste\nclass Picker(Worker):\n    def choose(self, "
+        "tasks):\n        return min(tasks, key=taste.key)",
     )
     write("mine/taste.py", "def key(task):\n    return task.time")
     write("mine/routes.csv", "product,station,time\na,s0,\na,s1,\nb,s0,0.5\nb,s2,")

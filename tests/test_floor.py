@@ -58,7 +58,10 @@ def test_open_orders_count_at_their_age():
 
 
 def test_setups_by_pair_and_their_crew():
-    text = "{stations: {m: {time: 2, setup: {a: {b: 5}, b: {a: 1}}, crew: team%s}}, crews: {team: {size: 1}, setters: {size: 1}}, products: {a: , b: }}"
+    text = (
+        "{stations: {m: {time: 2, setup: {a: {b: 5}, b: {a: 1}}, crew: team%s}}, crews: {team: {size: 1}, "
+        "setters: {size: 1}}, products: {a: , b: }}"
+    )
     orders = "1,a,0", "2,b,0", "3,b,0", "4,a,0"
     plant(text % "", *orders).are(makespan=14, stations__m__setup=6 / 14, crews__team__working=1)
     plant(text % ", setup_crew: none", *orders).are(makespan=14, crews__team__working=8 / 14)
@@ -81,7 +84,10 @@ def test_maintenance_waits_for_the_job_and_keeps_its_timetable():
 
 
 def test_an_operator_who_also_repairs_does_not_wait_for_itself():
-    text = "{stations: {m: {time: 10, crew: team, failures: {between: 6, repair: 3, crew: team}}}, crews: {team: {size: 1}}}"
+    text = (
+        "{stations: {m: {time: 10, crew: team, failures: {between: 6, repair: 3, crew: team}}}, crews: {team: "
+        "{size: 1}}}"
+    )
     plant(text, *at_once(1)).are(makespan=13, crews__team__working=1)
 
 
@@ -102,12 +108,18 @@ def test_batches():
 
 
 def test_assembly_waits_for_its_parts():
-    text = "{stations: {saw: {time: 2}, weld: {time: 9}, fit: {time: 1}}, products: {leg: {route: [saw]}, top: {route: [weld]}, table: {parts: {leg: 4, top: 1}, route: [fit]}}}"
+    text = (
+        "{stations: {saw: {time: 2}, weld: {time: 9}, fit: {time: 1}}, products: {leg: {route: [saw]}, top: "
+        "{route: [weld]}, table: {parts: {leg: 4, top: 1}, route: [fit]}}}"
+    )
     plant(text, *at_once(2, "table")).are(makespan=19, delivery_time=14.5, wip=29 / 19)
 
 
 def test_alternatives_go_where_they_finish_soonest():
-    text = "{stations: {fast: , slow: }, products: {part: {route: [[{station: fast, time: 2}, {station: slow, time: 5}]]}}}"
+    text = (
+        "{stations: {fast: , slow: }, products: {part: {route: [[{station: fast, time: 2}, {station: slow, "
+        "time: 5}]]}}}"
+    )
     plant(text, *at_once(3)).are(makespan=5, stations__fast__busy=0.8, stations__slow__busy=1)
 
 
@@ -169,12 +181,18 @@ def test_skills_speeds_and_walking():
 
 
 def test_one_worker_tends_several_machines():
-    text = "{stations: {m: {time: 8, machines: 3, crew: c, load: 1, unload: 1}}, crews: {c: {size: 1}}, run: {length: 1000, warmup: 100}}"
+    text = (
+        "{stations: {m: {time: 8, machines: 3, crew: c, load: 1, unload: 1}}, crews: {c: {size: 1}}, run: "
+        "{length: 1000, warmup: 100}}"
+    )
     plant(text).are(throughput=18, crews__c__working=0.6)
 
 
 def test_a_job_for_two_waits_for_the_second_worker():
-    text = "{stations: {a: {time: 5, crew: c}, b: {time: 2, crew: c, workers: 2}}, crews: {c: {size: 2}}, products: {x: {route: [a]}, y: {route: [b]}}}"
+    text = (
+        "{stations: {a: {time: 5, crew: c}, b: {time: 2, crew: c, workers: 2}}, crews: {c: {size: 2}}, "
+        "products: {x: {route: [a]}, y: {route: [b]}}}"
+    )
     plant(text, "1,x,0", "2,y,1", "3,x,2").are(products__y__delivery_time=6, makespan=12)
 
 
@@ -239,7 +257,10 @@ def test_rules_across_stations(rule, delivery):
     ],
 )
 def test_a_deadlock_is_named(more, names):
-    text = "{stations: {a: {time: 1, buffer: 0}, b: {time: 3, buffer: 0}, c: {time: 1}}, products: {p: {route: [a, b, a]}}, run: {length: 500}}"
+    text = (
+        "{stations: {a: {time: 1, buffer: 0}, b: {time: 3, buffer: 0}, c: {time: 1}}, products: {p: {route: "
+        "[a, b, a]}}, run: {length: 500}}"
+    )
     failure = plant(text, **yaml.safe_load(more)).failure
     assert failure.status == "deadlock" and all(name in failure.message for name in names)
 

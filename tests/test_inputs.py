@@ -123,17 +123,20 @@ EXPECTED = {"delivery_time": 4.5, "on_time": 0.5, "makespan": 1506}
         ),
         ("order,product,arrival (s),quantity,due (s)\nB,a,90030,2,90600\nA,a,0,1,180\n", {}),
         (
-            "order;product;arrival;quantity;due\nA;a;04.01.2027 06:00;1;04.01.2027 06:03\nB;a;05.01.2027 07:00:30;2;05.01.2027 07:10\n",
+            "order;product;arrival;quantity;due\nA;a;04.01.2027 06:00;1;04.01.2027 06:03\n"
+            "B;a;05.01.2027 07:00:30;2;05.01.2027 07:10\n",
             {},
         ),
         (
-            "order,product,arrival,quantity,due\nA,a,1/12/2027 6:00 AM,1,1/12/2027 6:03 AM\nB,a,1/13/2027 7:00:30 AM,2,13 Jan 2027 07:10\n",
+            "order,product,arrival,quantity,due\nA,a,1/12/2027 6:00 AM,1,1/12/2027 6:03 AM\n"
+            "B,a,1/13/2027 7:00:30 AM,2,13 Jan 2027 07:10\n",
             {},
         ),
         (
-            "订单,产品,到达,数量,交期\n甲,a,2027年1月4日 6:00,1,2027/1/4 6:03\n乙,a,2027/1/5 7:00:30,2,2027-01-05T07:10\n".encode(
-                "gbk"
-            ),
+            (
+                "订单,产品,到达,数量,交期\n甲,a,2027年1月4日 6:00,1,2027/1/4 6:03\n"
+                "乙,a,2027/1/5 7:00:30,2,2027-01-05T07:10\n"
+            ).encode("gbk"),
             {"columns": {"order": "订单", "product": "产品", "arrival": "到达", "quantity": "数量", "due": "交期"}},
         ),
     ],

@@ -177,9 +177,9 @@ def test_comparing_runs_in_mlflows_own_ui(browser):
     try:
         page = browser.new_page(viewport={"width": 1700, "height": 900})
         page.goto(server.stdout.readline().split()[-1])
-        page.get_by_role("row").filter(has_text="optimize").locator("[id^=expander]").click()
+        page.get_by_role("columnheader", name="throughput.half_width").wait_for()
         for role in ("best:", "base:"):
-            page.get_by_role("row").filter(has_text=role).get_by_role("checkbox").click()
+            page.get_by_role("row").filter(has_text=role).locator(".ag-checkbox-input").click()
         page.get_by_role("button", name="Compare").click()
         page.get_by_text("Comparing 2 Runs").first.wait_for()
         assert page.get_by_text("throughput.half_width").count() > 0

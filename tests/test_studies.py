@@ -35,7 +35,8 @@ def queue(load, **run):
 def model(body, **plan):
     write(
         "model.py",
-        f"import random\ndef run(p, seed):\n    noise = random.Random(f'{{seed}} {{p}}').gauss(0, 1)\n    return {body}",
+        f"import random\ndef run(p, seed):\n    noise = random.Random(f'{{seed}} {{p}}').gauss(0, 1)\n"
+        f"    return {body}",
     )
     return {"model": {"python": "model.py:run", "params": {"x": 0, "y": 0}}, **plan}
 
@@ -162,7 +163,7 @@ def test_space_filling_sweeps_show_which_variables_matter(method):
 
 
 def test_a_space_past_the_limit_is_refused_with_its_size():
-    with pytest.raises(InputError, match="1,003,003,001 designs.*--samples"):
+    with pytest.raises(InputError, match=r"1,003,003,001 designs.*--samples"):
         floorsweep.sweep(line(vary={"stations.*.buffer": {"min": 0, "max": 1000}}), **LOCAL)
 
 

@@ -1,4 +1,4 @@
-"""Arrivals, and the jobs that are on the floor before the first: opening WIP, or the state that a forecast starts from."""
+"""Arrivals, and the jobs on the floor before the first: opening WIP, or the state that a forecast starts from."""
 
 from floorsweep.core.jit import compiled
 from floorsweep.core.kernel.activities import halt, refresh, restate, set_calling

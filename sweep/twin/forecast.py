@@ -67,7 +67,8 @@ def _from_now(
                 "repair": now - min(m.down_since or now for m in mirror.machines(name)) + horizon,
             }
             warnings.append(
-                f"'{name}' is down and has no repair time, so it is taken to stay down to the horizon. Give it `failures`."
+                f"'{name}' is down and has no repair time, so it is taken to stay down to the horizon. "
+                "Give it `failures`."
             )
     for index, link in enumerate(factory.plant.paths):
         changes["paths", index, "closures"] = ahead(link.closures)
@@ -309,7 +310,7 @@ class Forecaster:
 
 
 def _interval(values: Floats) -> list[float]:
-    """From sorted values. Counts come in steps, so of the ends near the two tails, take those that cover closest to the level."""
+    """From sorted values. Counts come in steps, so of the ends near the tails, take those closest to the level."""
     levels, firsts = np.unique(values.round(9), return_index=True)
     below = np.append(firsts, len(values)) / len(values)
     low, high = (

@@ -169,7 +169,8 @@ class Mirror:
         )
         if index is None:
             raise InputError(
-                f"'{event.station}' has {len(machines)} machines, and {shown(event.machine)} is one more. Raise `machines`."
+                f"'{event.station}' has {len(machines)} machines, and {shown(event.machine)} is one more. "
+                "Raise `machines`."
             )
         machines[index].name = event.machine
         return index

@@ -222,7 +222,8 @@ class Service:
 
                 self.say(f"The live page is at {stack.enter_context(serving(self.twin, port))}")
             self.say(
-                f"Following {events}. Forecasts go to {publish or self._own['forecasts.jsonl'].path}. Press Ctrl-C to stop."
+                f"Following {events}. Forecasts go to {publish or self._own['forecasts.jsonl'].path}. "
+                "Press Ctrl-C to stop."
             )
             with suppress(KeyboardInterrupt):  # the last save stands: events taken since are read again
                 self._follow(source, sinks, tracker, idle_exit)
@@ -274,5 +275,6 @@ class Service:
         low, high = forecast["metrics"]["throughput"]["interval"]
         change = f" {advice['text']}" if advice and advice["recommended"] else ""
         self.say(
-            f"{forecast['date'] or format(forecast['time'], ',.1f')}: {low:,.1f} to {high:,.1f} parts per h, {len(forecast['at_risk'])} orders at risk.{change}"
+            f"{forecast['date'] or format(forecast['time'], ',.1f')}: "
+            f"{low:,.1f} to {high:,.1f} parts per h, {len(forecast['at_risk'])} orders at risk.{change}"
         )

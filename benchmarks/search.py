@@ -17,7 +17,7 @@ from floorsweep.sweep.bench import Bench, Stretch, Terms
 from floorsweep.sweep.study import Study
 
 BUDGET = 1000
-MULTIPLES = (1, 2, 4, 8, 16)
+MULTIPLES = (1, 4, 8, 16)
 TRIALS = 250  # the most that the usual recipe makes; each has at least 10 replications
 OPTIONS = {"workers": 1, "tracking": "off", "progress": False}
 

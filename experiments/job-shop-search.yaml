@@ -28,4 +28,4 @@ vary:
   dispatch.weights.steps_left: {min: -10.0, max: 10.0}
   dispatch.weights.waited: {min: -0.05, max: 0.05}
 goal: {minimize: flow_time}
-budget: {replications: 30000}
+budget: {replications: 15000}

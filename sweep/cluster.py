@@ -49,7 +49,13 @@ def private_home() -> Iterator[dict[str, str]]:
 
 def _start_private(stack: ExitStack, workers: int | None) -> None:
     settings = stack.enter_context(private_home())
-    janitor = [sys.executable, "-P", str(Path(__file__).with_name("janitor.py")), settings["RAY_TMPDIR"]]
+    janitor = [
+        sys.executable,
+        "-P",
+        str(Path(__file__).with_name("janitor.py")),
+        settings["RAY_TMPDIR"],
+        str(os.getpid()),
+    ]
     quiet = subprocess.DEVNULL
     stack.enter_context(
         subprocess.Popen(janitor, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True)

@@ -5,21 +5,34 @@ That happens however the driver ends. Ray's agents would otherwise outlive a kil
 
 import shutil
 import sys
+import threading
 from contextlib import suppress
 
 import psutil
 
 
-def clean_up(home: str) -> None:
-    """Only that Ray's processes have its private folder in their environment."""
-    for _ in range(3):  # one may have been starting another
-        for process in psutil.process_iter():
-            with suppress(psutil.Error):
-                if process.environ().get("RAY_TMPDIR") == home:
-                    process.kill()
+def family(home: str, driver: int) -> set[psutil.Process]:
+    """The processes with that Ray's private folder in their environment, and their children, which may rename
+    themselves and so lose it."""
+    found = set()
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.pid != driver and process.environ().get("RAY_TMPDIR") == home:
+                found |= {process, *process.children(recursive=True)}
+    return found
+
+
+def watch(home: str, driver: int) -> None:
+    listener, known, pause = threading.Thread(target=sys.stdin.read), set[psutil.Process](), 0.2
+    listener.start()
+    while listener.is_alive():
+        listener.join(pause)
+        known, pause = known | family(home, driver), min(1.1 * pause, 5)
+    for process in known:
+        with suppress(psutil.Error):
+            process.kill()  # psutil checks that the id is still that process's
     shutil.rmtree(home, ignore_errors=True)
 
 
 if __name__ == "__main__":
-    sys.stdin.read()
-    clean_up(sys.argv[1])
+    watch(sys.argv[1], int(sys.argv[2]))

@@ -192,7 +192,9 @@ def choose(contest: Contest, finalists: list[Design], searched: int) -> tuple[Su
             reserve = (
                 2 if contest.aims.limits and place + 1 < len(order) and contest.left() > 8 * max(needed, stated) else 1
             )
-            count = min(contest.left() // (reserve * len({design, campaign.study.base})), max(10 * stated, 2 * needed))
+            count = min(
+                contest.left() // (reserve * len({design, campaign.study.base})), max(300, 10 * stated, 2 * needed)
+            )
             if count < 2 and place > 0:
                 break
             if winners := check.run([design], max(count, 2)):

@@ -65,7 +65,7 @@ def test_pages_work_offline_and_names_stay_text(browser):
     assert all(name in report.locator("svg.plant").text_content() for name in NASTY)
     assert (
         NASTY[1] in report.locator("#stations").text_content()
-        and "best design" in report.locator(".answer").text_content()
+        and "Best design" in report.locator(".answer").text_content()
     )
     trace = opened(browser, floorsweep.trace("out").page)
     first = trace.locator("#log tr").first.text_content()
@@ -177,7 +177,7 @@ def test_comparing_runs_in_mlflows_own_ui(browser):
     try:
         page = browser.new_page(viewport={"width": 1700, "height": 900})
         page.goto(server.stdout.readline().split()[-1])
-        page.get_by_role("columnheader", name="throughput.half_width").wait_for()
+        page.get_by_role("columnheader", name="throughput.half_width").first.wait_for()
         for role in ("best:", "base:"):
             page.get_by_role("row").filter(has_text=role).locator(".ag-checkbox-input").click()
         page.get_by_role("button", name="Compare").click()

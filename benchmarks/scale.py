@@ -1,0 +1,105 @@
+"""Large sweeps through the command line, and what they cost the driver.
+
+`python benchmarks/scale.py million` takes a few minutes and 2 GB of disk; `grid` under one.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+from plants import simpy_parts, study
+
+import floorsweep
+from floorsweep.sweep import sweeping
+from floorsweep.sweep.bench import Bench, Stretch, Terms
+from floorsweep.sweep.study import Study
+
+GRID = study("LINE5F", vary={f"stations.s{n}.buffer": {"min": 1, "max": 5} for n in range(2, 6)})
+
+
+def timed_sweep(source, folder, *words):
+    """The result, the wall time, and the driver's peak memory."""
+    command = [sys.executable, "-m", "floorsweep", "sweep", source, "--json", "--out", "out", *words]
+    start, peak = time.perf_counter(), 0
+    with Path(folder, "answer.json").open("w") as answer:
+        driver = psutil.Popen(command, cwd=folder, stdout=answer, stderr=subprocess.DEVNULL)
+        while driver.poll() is None:
+            peak = max(peak, driver.memory_info().rss)
+            time.sleep(0.1)
+    return json.loads(Path(folder, "answer.json").read_text()), time.perf_counter() - start, peak
+
+
+def million(folder):
+    flow_line = Study("flow-line")
+    bench, terms, designs = Bench(flow_line), Terms(flow_line.run.warmup.amount), flow_line.space.sample("lhs", 4000, 0)
+    kernel = 0.0
+    for design in map(tuple, designs.tolist()):
+        simulation = bench.plant(design, terms).simulation
+        simulation.begin(0)
+        start = time.process_time()
+        simulation.advance()
+        kernel += time.process_time() - start
+    answer, wall, peak = timed_sweep("flow-line", folder)
+    ideal = kernel / len(designs) * answer["designs"] / psutil.cpu_count()
+    print(f"{answer['designs']:,} designs in {wall:.0f} s: {ideal / wall:.0%} of the bare kernel's rate on all cores.")
+    print(f"Driver: {peak / 1e6:.0f} MB. Best: {answer['best']['params']}, {answer['best']['metrics']['throughput']}")
+
+
+def grid(folder):
+    Path(folder, "grid.yaml").write_text(json.dumps(GRID))
+    _, wall, _ = timed_sweep("grid.yaml", folder, "--set", "run.replications=200")
+    parts = floorsweep.load(Path(folder, "out")).designs["throughput"].sum() * 40 * 200
+    start = time.process_time()
+    simpy_rate = simpy_parts("LINE5F", 100_000) / (time.process_time() - start)
+    print(
+        f"625 designs x 200 in {wall:.1f} s: {parts / simpy_rate / psutil.cpu_count() / wall:.0f}x SimPy on all cores."
+    )
+
+
+def driver(folder):
+    """The driver's CPU time, in all its threads, against the workers' time in slices of two sizes."""
+    document = study("LINE5F", vary={f"stations.s{n}.buffer": {"min": 1, "max": 7} for n in range(2, 6)})
+    bench, start = Bench(Study(document)), time.process_time()
+    bench.run([Stretch((3, 3, 3, 3), 0, 3000)], Terms())
+    per_design, marks, add = (time.process_time() - start) / 100, [], sweeping.Journal.add
+
+    def marked(journal, piece, stop):
+        add(journal, piece, stop)
+        marks.append((time.process_time(), time.perf_counter(), stop))
+
+    sweeping.Journal.add, totals = marked, []
+    for size in (1, 200):
+        marks.clear()
+        floorsweep.sweep.pool.Pool.task_size = lambda pool, batch, size=size: pool._choose_place() or 30 * size
+        floorsweep.sweep(document, out=f"{folder}/{size}", workers=2, tracking="off", progress=False)
+        totals.append([len(marks) - 3, *np.subtract(marks[-1], marks[2])[[2, 1, 0]]])
+    tasks, designs, walls, seconds = np.transpose(totals)
+    idle = idle_cost()
+    task, design = np.linalg.solve(np.column_stack([tasks, designs]), seconds - idle * walls)
+    print(
+        f"Driver: {1e3 * task:.2f} ms per task, {1e6 * design:.1f} µs per design, and {idle:.1%} of a core when idle."
+    )
+    print(
+        f"A design of 30 replications takes {1e3 * per_design:.1f} ms. In 5 s tasks, "
+        f"that is {(1 - idle) / (task / 5 + design / per_design):,.0f} cores."
+    )
+
+
+def idle_cost():
+    from floorsweep.sweep.cluster import connected
+
+    with connected(None, 2):
+        time.sleep(2)
+        start = time.process_time()
+        time.sleep(5)
+        return (time.process_time() - start) / 5
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        {"million": million, "grid": grid, "driver": driver}[sys.argv[1]](scratch)

@@ -48,9 +48,15 @@ class Responder(Worker):
 
     def _rush_tasks(self, above: int) -> bool:
         stations = self.model.factory.plant.stations
-        mine = [s for s in self.state.stations.values() if stations[s.name].crew == self.crew and self.speed_at(s.name)]
+        mine = [
+            s
+            for s in self.model.state.stations.values()
+            if stations[s.name].crew == self.crew and self.speed_at(s.name)
+        ]
         waiting = [job for s in mine if s.free_machines for job in s.jobs]
-        waiting += [job for job in self.state.backlog if any(s.name == job.station and s.free_machines for s in mine)]
+        waiting += [
+            job for job in self.model.state.backlog if any(s.name == job.station and s.free_machines for s in mine)
+        ]
         return any(job.priority > above for job in waiting)
 
     def _drop_for_rush(self) -> None:
@@ -73,7 +79,7 @@ class Teammate(Worker):
         self.subscribe("start", self._stations)
 
     def will_help(self, colleague: Worker) -> bool:
-        return sum(self.state.stations[name].queue for name in self._stations) < self.helps_below
+        return sum(self.model.state.stations[name].queue for name in self._stations) < self.helps_below
 
     def react(self, events: list[Event]) -> None:
         machine = self.machine
@@ -106,5 +112,5 @@ class Planner(Worker):
         for future in range(int(self.futures)):
             with self.model.imagine(future) as run:
                 run(self.horizon, task)
-                costs.append(self.state.part_minutes)
+                costs.append(self.model.state.part_minutes)
         return fmean(costs)

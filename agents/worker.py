@@ -1,6 +1,7 @@
 """The base class of agents."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import mesa
@@ -52,7 +53,7 @@ class Worker(mesa.Agent):  # type: ignore[misc]
 
     # What to read.
 
-    @property
+    @cached_property  # which a subclass may overwrite with a `state` of its own
     def state(self) -> State:
         return self.model.state
 
@@ -62,14 +63,16 @@ class Worker(mesa.Agent):  # type: ignore[misc]
 
     @property
     def is_free(self) -> bool:
-        return self.row != NONE and bool(self.state.table("workers")["state"][self.row] == Duty.IDLE)
+        return self.row != NONE and bool(self.model.state.table("workers")["state"][self.row] == Duty.IDLE)
 
     @property
     def machine(self) -> MachineView | None:
         """The one it works at, or walks to."""
-        activity = NONE if self.row == NONE else self.state.table("workers")["activity"][self.row]
+        activity = NONE if self.row == NONE else self.model.state.table("workers")["activity"][self.row]
         return (
-            None if activity == NONE else self.state.machine(int(self.state.table("activities")["machine"][activity]))
+            None
+            if activity == NONE
+            else self.model.state.machine(int(self.model.state.table("activities")["machine"][activity]))
         )
 
     @property
@@ -78,8 +81,8 @@ class Worker(mesa.Agent):  # type: ignore[misc]
 
     def speed_at(self, station: str) -> float:
         """0 where it lacks the skill."""
-        first = self.state.table("workers")["speeds"][self.row]
-        return float(self.state.table("reals")["value"][first + self.state.names.stations.index(station)])
+        first = self.model.state.table("workers")["speeds"][self.row]
+        return float(self.model.state.table("reals")["value"][first + self.model.state.names.stations.index(station)])
 
     # What to do.
 

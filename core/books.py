@@ -12,16 +12,17 @@ from floorsweep.core import cells
 from floorsweep.core.distributions import constant
 from floorsweep.core.errors import InputError, shown
 from floorsweep.core.plant import Option, Product, Station
-from floorsweep.core.tables import Files, Source, Table, name_reader
+from floorsweep.core.tables import Files, Source, Table, folded, name_reader
 from floorsweep.core.times import DAY, LONGEST
 
 LARGEST_QUANTITY = 10_000_000
+_SERIAL_DATES = range(40_179, 54_789)  # the years 2010 to 2049
 
 
 def read_routings(files: Files, source: Source, stations: Mapping[str, Station]) -> dict[str, Product]:
     table = Table(files, source, ["product", "station", "time"], ["share", "step"], stations)
     spelling: dict[str, str] = {}
-    products = table.each("product", lambda text: spelling.setdefault(text.casefold(), text))
+    products = table.each("product", lambda text: spelling.setdefault(folded(text), text))
     places = table.each("station", name_reader("station", stations))
     times = table.each("time", table.time("time"), None)
     shares = table.each("share", lambda text: table.number(text.rstrip(" %")), None)
@@ -90,7 +91,14 @@ def _is_time(table: Table, text: str) -> bool:
 
 def _times(table: Table, start: datetime | None) -> tuple[list[float], list[float], datetime | None]:
     if _is_time(table, table.columns["arrival"][0] or "0"):
-        return table.each("arrival", table.time("arrival")), table.each("due", table.time("due"), np.nan), start
+        times = table.each("arrival", table.time("arrival"))
+        if not table.unit("arrival") and all(time in _SERIAL_DATES for time in map(int, times)):
+            problem = (
+                "this may be a date that Excel shows as a number. Format the column as dates or, "
+                "if it is minutes, say so"
+            )
+            raise table.error(0, "arrival", f"{problem} with {{file: ..., unit: min}}.")
+        return times, table.each("due", table.time("due"), np.nan), start
 
     def read(text: str) -> datetime:
         return cells.moment(text, table.date_order)

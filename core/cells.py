@@ -1,6 +1,7 @@
 """Numbers and dates as spreadsheets write them. Where a spelling has two meanings, nothing is guessed."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Literal
@@ -23,7 +24,7 @@ _CLOCK = re.compile(r"[\sT,]*(?:(\d{1,2}):(\d\d)(?::(\d\d))?)?")
 
 
 def _readings(text: str) -> dict[str, float]:
-    text = _GROUPING.sub("", text)
+    text = _GROUPING.sub("", unicodedata.normalize("NFKC", text))
     plain = {"point": text.replace(",", ""), "comma": text.replace(".", "").replace(",", ".")}
     return {mark: float(plain[mark]) for mark, form in _NUMBER.items() if form.fullmatch(text)}
 
@@ -38,12 +39,14 @@ def decimal_mark(texts: Iterable[str]) -> DecimalMark | None:
     return "point" if proven == {"point"} else "comma" if proven == {"comma"} else None
 
 
-def number(text: str, mark: DecimalMark | None, separator: str) -> float:
+def number(text: str, mark: DecimalMark | None, separator: str, whole: bool = False) -> float:
     if text.isdecimal():
         return float(text)
     ways = _readings(text)
     if not ways:
         raise InputError(f"{shown(text)} is not a number. Write one, such as 3 or 1.5.")
+    if whole and not mark:
+        ways = {way: value for way, value in ways.items() if value.is_integer()} or ways
     if len(set(ways.values())) == 1:
         return next(iter(ways.values()))
     if mark or (separator, "," in text) in {(",", False), (";", True)}:

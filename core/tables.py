@@ -37,7 +37,7 @@ def decoded(content: bytes, name: str, names: Collection[str] = ()) -> str:
     readings = from_bytes(content, cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"], threshold=1.0)
     if not readings:
         raise InputError(f"{name} is not text. Save it as UTF-8.")
-    return max(map(str, readings), key=lambda text: sum(known in text for known in names))
+    return str(max(readings, key=lambda way: ("utf_8" in way.could_be_from_charset, sum(n in str(way) for n in names))))
 
 
 @dataclass
@@ -255,19 +255,22 @@ class Table:
     def date_order(self) -> cells.DateOrder | None:
         return self.source.dates or cells.date_order(self._value_texts())
 
-    def number(self, text: str) -> float:
-        return cells.number(text, self._mark, self._separator)
+    def number(self, text: str, whole: bool = False) -> float:
+        return cells.number(text, self._mark, self._separator, whole)
 
     def whole(self, low: int, high: int) -> Callable[[str], int]:
         def read(text: str) -> int:
-            if not (value := self.number(text)).is_integer() or not low <= value <= high:
+            if not (value := self.number(text, whole=True)).is_integer() or not low <= value <= high:
                 raise InputError(f"{shown(text)} is impossible. Give a whole number from {low:,} to {high:,}.")
             return int(value)
 
         return read
 
+    def unit(self, column: str) -> str | None:
+        return self.source.unit or _bare(self.titles.get(column, ""))[1]
+
     def time(self, column: str) -> Callable[[str], float]:
-        unit = self.source.unit or _bare(self.titles.get(column, ""))[1] or "min"
+        unit = self.unit(column) or "min"
 
         def read(text: str) -> float:
             if cells.is_number(text):
@@ -280,12 +283,17 @@ class Table:
         return read
 
 
+def folded(name: str) -> str:
+    """The same for spellings of a name that differ only in case, width, spaces or a stray mark at the end."""
+    return _text(unicodedata.normalize("NFKC", name)).casefold().rstrip(".,;\0")
+
+
 def name_reader(kind: str, names: Sequence[str] | Mapping[str, Any]) -> Callable[[str], str]:
     """Finds a name of the study as a table spells it: in any letter case, or as a number without its leading zeros."""
     exact, loose = set(names), {}
 
     def key(name: str) -> str:
-        return _text(name).casefold().lstrip("0")
+        return folded(name).lstrip("0")
 
     for name in names:
         loose[key(name)] = name if key(name) not in loose else ""

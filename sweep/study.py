@@ -98,7 +98,7 @@ class Study:
         self.origin, self.files = str(path), Files(path.parent.resolve())
         if path.stat().st_size > LARGEST_STUDY_FILE:
             raise InputError(f"it is larger than {LARGEST_STUDY_FILE // 10**6} MB. Move routings and orders to tables.")
-        document, self.lines = parse(decoded(path.read_bytes(), "the file"))
+        document, self.lines = parse(decoded(path.read_bytes(), "the file").replace("\N{NO-BREAK SPACE}", " "))
         return {"name": path.stem, **document} if isinstance(document, dict) else document
 
     def _read_document(self) -> None:

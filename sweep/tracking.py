@@ -39,7 +39,7 @@ def store(tracking: str | None) -> str:
     uri = tracking or os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{(HOME / 'mlflow.db').resolve().as_posix()}"
     if uri != "off" and not re.match(r"[a-z][\w+]+:|databricks", uri):
         raise InputError(f"--tracking {uri} is not a store. Give `off`, sqlite:///FILE.db or http://HOST:PORT.")
-    return uri
+    return f"sqlite:///{path.as_posix()}" if (path := database_of(uri)) else uri
 
 
 def without_password(uri: str) -> str:

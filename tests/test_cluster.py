@@ -75,6 +75,20 @@ def test_a_study_killed_on_ray_resumes_to_the_results_of_an_unbroken_one(command
     assert len(names) == len(set(names)) > 40
 
 
+def test_a_killed_worker_costs_nothing():
+    driver = started("sweep", write("s.yaml", line(**SPACE | LONGER)), "--tracking", "off", "--workers", 2)
+    wait_for(lambda: len(files()) > 3)
+    family = psutil.Process(driver.pid).children(recursive=True)
+    wait_for(lambda: [process for process in family if process.name().endswith("task") or "::_task" in process.name()])[
+        0
+    ].kill()
+    assert driver.wait() == 0 and not any(
+        process.is_running() and process.status() != psutil.STATUS_ZOMBIE for process in family
+    )
+    floorsweep.sweep("s.yaml", out="whole", **LOCAL)
+    assert_same("out", "whole")
+
+
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
 def test_a_local_run_listens_on_loopback_and_contacts_nobody():
     quiet = {

@@ -155,11 +155,17 @@ def test_an_order_book_as_spreadsheets_save_it(content, options):
         ("gbk", "焊接"),
         ("gbk", "冲压机"),
         ("utf-8", "Säge"),
+        ("utf-8", "Roë Délö-Riçbîtä"),
     ],
 )
 def test_station_names_in_any_encoding(encoding, name):
     Path("r.csv").write_bytes(f"product;station;time\na;{name};1,5\n".encode(encoding))
     Figures({"stations": {name: {}}, "products": "r.csv", "run": {"length": 30}}).are(throughput=40)
+
+
+def test_utf8_is_never_taken_for_another_encoding():
+    study = Study(write("s.yaml", "stations: {Roë Délö-Riçbîtä: {time: 1}}"))
+    assert list(study.base_model.plant.stations) == ["Roë Délö-Riçbîtä"]
 
 
 def test_a_workbook_with_routings_orders_and_measured_times():
@@ -193,6 +199,7 @@ def test_a_workbook_with_routings_orders_and_measured_times():
         (CLEAN.replace("arrival", "start"), ["no column 'arrival'", "columns:"]),
         ("order;arrival\nA;1.234\n", ["1.234 or 1234", "decimal:"]),
         ("order,arrival\nA,01/02/2027\n", ["day_first"]),
+        ("order,arrival\nA,46391.25\n", ["Excel", "unit: min"]),
     ],
 )
 def test_a_bad_or_ambiguous_table_is_refused(content, words):

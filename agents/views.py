@@ -62,6 +62,7 @@ class Task:
     time, waited, age, slack = map(_feature, ("time", "waited", "age", "slack"))
     work_left, steps_left, next_time = map(_feature, ("work_left", "steps_left", "next_time"))
     queue, next_queue, winq, blocking = map(_feature, ("queue", "next_queue", "winq", "blocking"))
+    starving = _feature("starving")
     setup, walk, critical_ratio, atc, covert = map(_feature, ("setup", "walk", "critical_ratio", "atc", "covert"))
 
     @property

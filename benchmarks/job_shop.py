@@ -22,14 +22,16 @@ def main(metric, folder):
     options = {"tracking": "off", "progress": False}
     plant = Study(STUDIES[metric]).subject
     rules = {"vary": {"dispatch": HAND_RULES}, "goal": {"minimize": metric}, "budget": {"replications": 4000}}
-    hand = floorsweep.optimize(plant | rules, out=f"{folder}/hand", **options).best["dispatch"]
+    hand = "2pt+winq+npt"
+    if metric == "tardiness":
+        hand = floorsweep.optimize(plant | rules, out=f"{folder}/hand", **options).best["dispatch"]
     start = time.perf_counter()
     result = floorsweep.optimize(STUDIES[metric], out=f"{folder}/search", **options)
     minutes, found = (
         (time.perf_counter() - start) / 60,
         Study(result.folder / "study" / "best.yaml").subject["dispatch"],
     )
-    fresh = {"run.seed": 2027, "run.replications": 1000}
+    fresh = {"run.seed": 2027, "run.replications": 600}
     table = floorsweep.compare(plant | {"dispatch": hand}, against={"dispatch": found}, set=fresh, **options)
     a, b, change, half_width = table.loc[metric, ["a", "b", "mean", "half_width"]]
     print(f"{metric}: {hand} gives {a:.1f}. After {minutes:.1f} min, {found} gives {b:.1f}:")

@@ -221,6 +221,7 @@ def _row(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         with builder.if_then(builder.icmp_unsigned(">=", args[1], size), likely=False):
             context.call_conv.return_user_exc(builder, IndexError, (f"no such {row}",))
     pointer = builder.gep(first, [builder.mul(args[1], _WORD(_CLASSES[row].dtype.itemsize // CELL))], inbounds=True)
+    # An empty instruction that LLVM cannot see through, so that it keeps a row in one register and not in two.
     opaque = ir.InlineAsm(ir.FunctionType(pointer.type, [pointer.type]), "", "=r,0")
     return builder.call(opaque, [pointer], attrs=("readnone", "nounwind"))
 

@@ -11,7 +11,7 @@ from floorsweep.core.spec import Minutes, Number, Spec, Whole, written_as
 
 FEATURES = (  # in the order of kernel.codes.Feature
     *("waited", "time", "due", "age", "work_left", "slack", "steps_left", "next_time"),
-    *("queue", "setup", "walk", "blocking", "critical_ratio", "winq", "next_queue", "atc", "covert"),
+    *("queue", "setup", "walk", "blocking", "critical_ratio", "winq", "next_queue", "starving", "atc", "covert"),
 )
 RULES: dict[str, dict[str, float]] = {
     "fifo": {"waited": -1},

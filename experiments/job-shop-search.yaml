@@ -18,14 +18,14 @@ demand:
   interarrival: {dist: exponential, mean: 26.315789}  # 25 / 0.95
   due: {work_factor: 4}
   times_known: true
-run: {warmup: 500 orders, length: 2000 orders, replications: 100}
+run: {warmup: 500 orders, length: 2000 orders, replications: 100, drain: 1000 d}  # every order is seen finished
 
 vary:
-  dispatch.weights.winq: {min: -1.0, max: 3.0}
+  dispatch.weights.starving: {min: -400.0, max: 100.0}
+  dispatch.weights.winq: {min: -1.0, max: 2.0}
   dispatch.weights.next_time: {min: -1.0, max: 3.0}
   dispatch.weights.next_queue: {min: -20.0, max: 20.0}
   dispatch.weights.work_left: {min: -0.3, max: 0.3}
   dispatch.weights.steps_left: {min: -10.0, max: 10.0}
-  dispatch.weights.waited: {min: -0.05, max: 0.05}
 goal: {minimize: flow_time}
-budget: {replications: 15000}
+budget: {replications: 12000}

@@ -124,25 +124,22 @@ def time_unit(minutes: float) -> tuple[str, float]:
     return ("days", 1440) if minutes > 4320 else ("hours", 60) if minutes > 600 else ("minutes", 1)
 
 
+def banded(
+    times: list[float], lows: Sequence[float], means: Sequence[float], highs: Sequence[float], names: tuple[str, str]
+) -> list[Chart]:
+    band: Chart = {"x": times + times[::-1], "y": [*highs, *reversed(lows)], "name": names[0], "hoverinfo": "skip"}
+    line = {"x": times, "y": list(means), "mode": "lines", "line": {"color": BLUE}, "name": names[1]}
+    return [band | {"fill": "toself", "fillcolor": f"{BLUE}26", "mode": "none"}, line]
+
+
 def wip(curve: Mapping[str, Any]) -> Chart:
     unit, size = time_unit(curve["minutes"][-1])
     times, pairs = (
         [minute / size for minute in curve["minutes"]],
         list(zip(curve["mean"], curve["half_width"], strict=True)),
     )
-    band = [mean + half for mean, half in pairs] + [max(mean - half, 0) for mean, half in reversed(pairs)]
-    data = [
-        {
-            "x": times + times[::-1],
-            "y": band,
-            "fill": "toself",
-            "fillcolor": "#2563a826",
-            "mode": "none",
-            "name": "95% interval",
-            "hoverinfo": "skip",
-        },
-        {"x": times, "y": curve["mean"], "mode": "lines", "line": {"color": BLUE}, "name": "mean"},
-    ]
+    lows, highs = zip(*((max(mean - half, 0), mean + half) for mean, half in pairs), strict=True)
+    data = banded(times, lows, curve["mean"], highs, ("95% interval", "mean"))
     warmup = {
         "type": "rect",
         "x0": 0,

@@ -73,7 +73,7 @@ def diagnose(bench: Bench, terms: Terms, design: Design, first: int, count: int,
     opens = window_start(laid)
     end = min(opens + max(int(window * MINUTE), _POINTS), opens + typical_step(laid, operations / 2))
     count = int(np.clip(typical_step(laid, operations) // end, min(count, 2), min(count, 10)))
-    watched = min(end, opens + typical_step(laid, max(operations / 30, 2000 * laid.capacity.operations / 10)))
+    watched = min(end, opens + typical_step(laid, max(operations / 30, 1500 * laid.capacity.operations)))
     times = np.linspace(0, end, _POINTS + 1).astype(np.int64)
     curves, shares = [], []
     for replication in range(first, first + count):

@@ -29,6 +29,18 @@ class OrderStory:
         return {"order": self.order, "summary": self.sentence, "page": str(self.page), **self.causes.to_dict()}
 
 
+def _totals(stages: list[tuple[str, str, float, float]]) -> str:
+    words = {
+        "machine": "on machines",
+        "queue": "in queues",
+        "blocked": "blocked",
+        "backlog": "in the backlog",
+        "conveyor": "on conveyors",
+    }
+    sums = {text: sum(end - start for own, _, start, end in stages if own == kind) for kind, text in words.items()}
+    return "In all: " + ", ".join(f"{time:,.1f} min {text}" for text, time in sums.items() if time) + "."
+
+
 def explain_order(scene: Scene, order: str | int | None) -> OrderStory:
     """By default, of the order that was latest or, with none late, took longest."""
     laid = scene.laid
@@ -93,6 +105,7 @@ def explain_order(scene: Scene, order: str | int | None) -> OrderStory:
             "explain.html",
             title=f"Order {name}: {scene.title}",
             answer=sentence,
+            totals=_totals(tracer.stages),
             lines=list(causes.lines()),
             charts=figures,
         ),

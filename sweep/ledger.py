@@ -44,6 +44,7 @@ class Ledger:
         self.failures: dict[Design, Failure] = {}
         self.overloaded: set[Design] = set()
         self.spent, self.round = 0, 0
+        self.probes_from = 1  # replications, from which a design whose backlog grows is worth a long run
         self._rows = defaultdict[tuple[Design, int], list[Floats]](list)
         self._have = defaultdict[tuple[Design, int], int](int)
         self._stops: dict[tuple[Design, int], Failure] = {}
@@ -167,7 +168,10 @@ class Ledger:
         """Find out which are overloaded."""
         if not self.pool.study.may_overload:
             return
-        growing = [(d, bool(is_growing(self.metrics, self.rows(d, count, stream)[None])[0])) for d in designs]
+        probing = count >= self.probes_from or stream > 0
+        growing = [
+            (d, probing and bool(is_growing(self.metrics, self.rows(d, count, stream)[None])[0])) for d in designs
+        ]
         new = [item for item in growing if item not in self._examined and (item[0], True) not in self._examined]
         self._examined.update(new)
         size = -(-len(new) // (2 * self.pool.cores))

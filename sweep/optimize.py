@@ -102,6 +102,7 @@ def conclude(contest: Contest, finalists: list[Design], count: int) -> tuple[Sum
 def _play(contest: Contest) -> Summary:
     campaign, ledger, base = contest.campaign, contest.ledger, contest.campaign.study.base
     campaign.display.stage("Exploring")
+    ledger.probes_from = 8
     if base != BASE and contest.left(0.1) >= 3:
         ledger.ensure([base], 3)
     known = [design for design in ledger.numbers if design != BASE and design not in ledger.failures]

@@ -149,11 +149,10 @@ class Writer:
         )
         return str(run.info.run_id)
 
-    def show(self, run: str, metrics: list[str]) -> None:
-        """Have the link open with this run's designs unfolded and these columns; MLflow's default shows no metric."""
+    def show(self, metrics: list[str]) -> None:
+        """Have the link open with these columns; MLflow's default shows no metric."""
         view = {
             "selectedColumns": ["tags.`role`", *(f"metrics.`{name}`" for name in metrics)],
-            "runsExpanded": {run: True},
         }
         self.client.set_experiment_tag(self.experiment, f"mlflow.sharedViewState.{_VIEW}", json.dumps(view))
 
@@ -268,8 +267,6 @@ def sync(folder: Folder, uri: str, patience: float = math.inf) -> dict[str, str]
     variables = [
         f"var.{key(path)}" for path, value in design.get("params", {}).items() if isinstance(value, int | float)
     ]
-    writer.show(
-        run, [*(key(name) + end for name in dict.fromkeys(columns) for end in ("", ".half_width")), *variables[:6]]
-    )
+    writer.show([*(key(name) + end for name in dict.fromkeys(columns) for end in ("", ".half_width")), *variables[:6]])
     writer.finish(run, digest)
     return {"experiment": writer.experiment, "run": run}

@@ -196,6 +196,8 @@ def bottleneck_text(summary: Mapping[str, Any], metrics: Mapping[str, Figure]) -
     present = 1 - share("off") if first["kind"] == "station" else 1
     spent = [f"{share(state) / present:.0%} {doing[state]}" for state in states if share(state) / present >= 0.005]
     text = f"The bottleneck is {first['kind']} '{name}', for {of_time} of the time. Its hours go to {', '.join(spent)}."
+    if first["mean"] < 0.3:
+        text = "No one bottleneck stands out. " + text.replace("The bottleneck is", "Most often it is", 1)
     if sum(map(share, states)) / present < 0.6:
         text += " That leaves it time to spare."
     if others and others[0]["mean"] > 0.6 * first["mean"]:

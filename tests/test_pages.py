@@ -178,6 +178,7 @@ def test_comparing_runs_in_mlflows_own_ui(browser):
         page = browser.new_page(viewport={"width": 1700, "height": 900})
         page.goto(server.stdout.readline().split()[-1])
         page.get_by_role("columnheader", name="throughput.half_width").first.wait_for()
+        page.get_by_role("row").filter(has_text="optimize").get_by_role("button").first.click()
         for role in ("best:", "base:"):
             page.get_by_role("row").filter(has_text=role).locator(".ag-checkbox-input").click()
         page.get_by_role("button", name="Compare").click()

@@ -181,5 +181,6 @@ class Feature(IntEnum):
     CRITICAL_RATIO = 12
     WINQ = 13
     NEXT_QUEUE = 14
-    ATC = 15
-    COVERT = 16
+    STARVING = 15
+    ATC = 16
+    COVERT = 17

@@ -1,5 +1,7 @@
 """Who starts what: the tasks open to a station or a worker, and the policy's choice among them."""
 
+from math import inf
+
 from floorsweep.core.jit import compiled, inlined
 from floorsweep.core.kernel.activities import join, refresh, speed_at
 from floorsweep.core.kernel.agenda import wake_crew, wake_station
@@ -104,10 +106,10 @@ def _wins_tie(floor: Floor, a: Task, b: Task) -> bool:
     return floor.jobs[a.job].serial < floor.jobs[b.job].serial
 
 
-@inlined
+@compiled
 def _best(floor: Floor, policy: Policy) -> int:
-    best, lowest = 0, score(floor, policy, floor.tasks[0], floor.decider)
-    for index in range(1, floor.task_count):
+    best, lowest = 0, inf
+    for index in range(floor.task_count):
         value = score(floor, policy, floor.tasks[index], floor.decider)
         if value == lowest and _wins_tie(floor, floor.tasks[index], floor.tasks[best]):
             best = index

@@ -51,7 +51,7 @@ def waited(floor: Floor, job: Job, now: int) -> float:
     return float(now - (floor.now if floor.orders[job.order].arrival == NEVER else job.since))
 
 
-@compiled
+@inlined
 def job_feature(floor: Floor, feature: int, job: Job, now: int) -> float:
     """Features of the job alone. With `now` fixed, each stays the same while the job waits."""
     if feature == Feature.WAITED:
@@ -71,12 +71,17 @@ def job_feature(floor: Floor, feature: int, job: Job, now: int) -> float:
     return 0.0 if job.following == NONE else float(known_time(floor, job.seed, job.following))
 
 
+@compiled
+def _steady_feature(floor: Floor, feature: int, job: Job) -> float:
+    return job_feature(floor, feature, job, 0)
+
+
 @inlined
 def queue_key(floor: Floor, term: Term, job: Job) -> float:
     """A job's place in a buffer under a keyed policy."""
     if term.feature == Feature.WAITED:
         return term.weight * -job.since
-    return term.weight * job_feature(floor, term.feature, job, 0) if term.feature <= Feature.NEXT_TIME else 0.0
+    return term.weight * _steady_feature(floor, term.feature, job) if term.feature <= Feature.NEXT_TIME else 0.0
 
 
 @compiled
@@ -93,7 +98,7 @@ def _urgency(floor: Floor, feature: int, policy: Policy, job: Job, station: Stat
     return -max(1 - max(due - work, 0.0) / (policy.k * policy.b * work), 0.0) * MINUTE / time
 
 
-@compiled
+@inlined
 def measure(floor: Floor, feature: int, policy: Policy, task: Task, worker: int) -> float:
     station = floor.stations[task.station]
     if feature == Feature.QUEUE:
@@ -122,6 +127,11 @@ def measure(floor: Floor, feature: int, policy: Policy, task: Task, worker: int)
             return 0.0
         ahead = floor.stations[floor.steps[job.following].station]
         return float(ahead.work if feature == Feature.WINQ else ahead.places * MINUTE)
+    if feature == Feature.STARVING:
+        if job.following == NONE:
+            return float(MINUTE)
+        ahead = floor.stations[floor.steps[job.following].station]
+        return MINUTE * ahead.machines / (2 * ahead.machines - ahead.idle.size + ahead.places)
     return _urgency(floor, feature, policy, job, station) * MINUTE
 
 
@@ -130,8 +140,5 @@ def score(floor: Floor, policy: Policy, task: Task, worker: int) -> float:
     total = 0.0
     for index in range(policy.first_term, policy.first_term + policy.terms):
         term = floor.terms[index]
-        if term.feature == Feature.WAITED and task.activity == NONE:
-            total += term.weight * waited(floor, floor.jobs[task.job], floor.now)
-        else:
-            total += term.weight * measure(floor, term.feature, policy, task, worker)
+        total += term.weight * measure(floor, term.feature, policy, task, worker)
     return total

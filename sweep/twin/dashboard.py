@@ -34,32 +34,15 @@ def _table(rows: list[list[str]], most: int = 12) -> Any:
 def _history(twin: Twin) -> charts.Chart:
     history = twin.saved.history
     times = [prediction.time for prediction in history]
-    band = [prediction.high for prediction in history] + [prediction.low for prediction in reversed(history)]
-    data = [
-        {
-            "x": times + times[::-1],
-            "y": band,
-            "fill": "toself",
-            "fillcolor": "#2563a826",
-            "mode": "none",
-            "name": "90% interval",
-            "hoverinfo": "skip",
-        },
-        {
-            "x": times,
-            "y": [prediction.mean for prediction in history],
-            "mode": "lines",
-            "line": {"color": charts.BLUE},
-            "name": "forecast",
-        },
-        {
-            "x": times,
-            "y": [prediction.actual for prediction in history],
-            "mode": "markers",
-            "marker": {"color": charts.ORANGE, "size": 5},
-            "name": "what came",
-        },
-    ]
+    lows, means, highs, actual = ([getattr(p, part) for p in history] for part in ("low", "mean", "high", "actual"))
+    came = {
+        "x": times,
+        "y": actual,
+        "mode": "markers",
+        "marker": {"color": charts.ORANGE, "size": 5},
+        "name": "what came",
+    }
+    data = [*charts.banded(times, lows, means, highs, ("90% interval", "forecast")), came]
     return charts.chart(
         data,
         320,

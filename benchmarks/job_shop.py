@@ -21,7 +21,7 @@ STUDIES = {"flow_time": "job-shop-search", "tardiness": "job-shop-due-dates"}
 def main(metric, folder):
     options = {"tracking": "off", "progress": False}
     plant = Study(STUDIES[metric]).subject
-    rules = {"vary": {"dispatch": HAND_RULES}, "goal": {"minimize": metric}, "budget": {"replications": 4000}}
+    rules = {"vary": {"dispatch": HAND_RULES}, "goal": {"minimize": metric}, "budget": {"replications": 3000}}
     hand = "2pt+winq+npt"
     if metric == "tardiness":
         hand = floorsweep.optimize(plant | rules, out=f"{folder}/hand", **options).best["dispatch"]

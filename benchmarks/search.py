@@ -17,7 +17,7 @@ from floorsweep.sweep.bench import Bench, Stretch, Terms
 from floorsweep.sweep.study import Study
 
 BUDGET = 1000
-MULTIPLES = (1, 4, 8, 16)
+RIVALS = [(BUDGET, False), (8 * BUDGET, False), (8 * BUDGET, True)]  # a budget, and whether trials share their seeds
 TRIALS = 250  # the most that the usual recipe makes; each has at least 10 replications
 OPTIONS = {"workers": 1, "tracking": "off", "progress": False}
 
@@ -101,8 +101,8 @@ class Judge:
         rows = self.bench.run([Stretch(design, first, count)], self.terms)[0].rows
         return float(self.aims.scores(self.metrics, np.array([design]), rows[None]).mean())
 
-    def usual(self, budget, seed, each):
-        """Every trial has its own random numbers. Its proposals meet the sums by construction, as floorsweep's do."""
+    def usual(self, budget, seed, each, shared):
+        """Its proposals meet the sums by construction, as floorsweep's do."""
         space, search = self.study.space, optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
 
         def objective(trial):
@@ -113,7 +113,9 @@ class Judge:
                 for v in space.variables
             ]
             trial.set_user_attr("design", space.decode(np.array([point]))[0].tolist())
-            return self.loss(tuple(trial.user_attrs["design"]), seed * 10**7 + trial.number * each, each)
+            return self.loss(
+                tuple(trial.user_attrs["design"]), seed * 10**7 + (0 if shared else trial.number * each), each
+            )
 
         search.optimize(objective, budget // each)
         return tuple(search.best_trial.user_attrs["design"])
@@ -130,14 +132,16 @@ def race(seeds, names):
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     print(
         f"| Mean shortfall from the best design known | floorsweep, {BUDGET:,} |",
-        " | ".join(f"Usual, {k * BUDGET:,}" for k in MULTIPLES),
+        " | ".join(f"Usual, {budget:,}{', shared seeds' * shared}" for budget, shared in RIVALS),
         "|",
     )
     for name in names:
         judge = Judge(PROBLEMS[name])
         columns = [[judge.true_loss(judge.ours(BUDGET, seed)) for seed in seeds]]
-        for budget in (k * BUDGET for k in MULTIPLES):
-            columns.append([judge.true_loss(judge.usual(budget, seed, max(budget // TRIALS, 10))) for seed in seeds])
+        for budget, shared in RIVALS:
+            columns.append(
+                [judge.true_loss(judge.usual(budget, seed, max(budget // TRIALS, 10), shared)) for seed in seeds]
+            )
         best = min(map(min, columns))
         print(f"| {name} |", " | ".join(f"{np.mean(column) - best:.3f}" for column in columns), "|", flush=True)
 

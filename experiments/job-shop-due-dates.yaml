@@ -11,7 +11,7 @@ stations:
   m8: *machine
   m9: *machine
   m10: *machine
-dispatch: {weights: {atc: 1}, k: 4, b: 1}
+dispatch: {weights: {atc: 1}, k: 1, b: 4}
 products:
   job: {route_order: random}
 demand:
@@ -21,14 +21,15 @@ demand:
 run: {warmup: 500 orders, length: 2000 orders, replications: 100, drain: 1000 d}  # every order is seen finished
 
 vary:
-  dispatch.k: {min: 0.5, max: 50.0, log: true}
-  dispatch.b: {min: 0.1, max: 8.0, log: true}
-  dispatch.weights.time: {min: -0.02, max: 0.2}
-  dispatch.weights.starving: {min: -12.0, max: 2.0}
-  dispatch.weights.winq: {min: -0.01, max: 0.06}
-  dispatch.weights.next_time: {min: -0.02, max: 0.1}
-  dispatch.weights.next_queue: {min: -0.5, max: 1.0}
-  dispatch.weights.steps_left: {min: -0.3, max: 0.3}
-  dispatch.weights.waited: {min: -0.002, max: 0.002}
+  dispatch.k: {min: 0.2, max: 10.0, log: true}
+  dispatch.b: {min: 0.5, max: 12.0, log: true}
+  dispatch.weights.atc: {min: 0.0, max: 2.0}
+  dispatch.weights.time: {min: 0.0, max: 0.25}
+  dispatch.weights.starving: {min: -25.0, max: 0.0}
+  dispatch.weights.winq: {min: -0.01, max: 0.02}
+  dispatch.weights.next_time: {min: 0.0, max: 0.15}
+  dispatch.weights.work_left: {min: -0.02, max: 0.02}
+  dispatch.weights.steps_left: {min: -0.5, max: 0.7}
+  dispatch.weights.critical_ratio: {min: -0.02, max: 0.05}
 goal: {minimize: tardiness}
-budget: {replications: 12000}
+budget: {replications: 25000}

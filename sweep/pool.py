@@ -85,13 +85,8 @@ def own_cores() -> int:
 
 class Pool:
     def __init__(self, study: Study, workers: int | None, address: str | None, display: Display) -> None:
-        self.study, self._workers, self._address, self._display, self._stack = (
-            study,
-            workers,
-            address,
-            display,
-            ExitStack(),
-        )
+        self.study, self._workers, self._address, self._display = study, workers, address, display
+        self._stack = ExitStack()
         self.seconds: float | None = None  # per replication
         self.expected = 0  # replications still to come
         self.cores, self.on_ray, self._largest, self._counted = 1, False, 1, 0.0

@@ -180,7 +180,7 @@ class Trace:
     def _html(self) -> bytes:
         recording, names = self.recording, self.recording.names
         histories, workers = iter(recording.histories(Note.MACHINE)), recording.histories(Note.WORKER)
-        machines, stations = [], []
+        machines, stations = list[Steps](), []
         for station, queue in zip(recording.factory.plant.stations.values(), self._queues(), strict=True):
             own = [next(histories) for _ in range(station.machines)]
             machines += map(_changes, _unattended(own, queue) if station.crew and not station.batch else own)

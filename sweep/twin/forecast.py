@@ -17,7 +17,8 @@ from floorsweep.sweep.bench import Laid
 from floorsweep.sweep.campaign import figure
 from floorsweep.sweep.document import changed
 from floorsweep.sweep.recording import bits
-from floorsweep.sweep.twin.mirror import Mirror, Order, Part
+from floorsweep.sweep.twin.floor import Order, Part
+from floorsweep.sweep.twin.mirror import Mirror
 
 LEVEL = 0.9  # of prediction intervals
 AT_RISK = 0.05  # an order with at least this chance of being late

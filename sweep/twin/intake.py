@@ -12,7 +12,8 @@ from floorsweep.core.errors import InputError
 from floorsweep.core.factory import Factory
 from floorsweep.core.times import DAY
 from floorsweep.sweep.twin.events import KINDS, FloorEvent, Reader
-from floorsweep.sweep.twin.mirror import Floor, Mirror, check_twin
+from floorsweep.sweep.twin.floor import Floor
+from floorsweep.sweep.twin.mirror import Mirror, check_twin
 
 REMEMBERED = 50_000  # events, against which duplicates are checked
 _MOST_HELD = 5_000

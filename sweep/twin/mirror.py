@@ -1,68 +1,17 @@
 """The floor as its events tell it. Where events are missing, what must have happened is filled in and counted."""
 
-from collections import Counter, deque
-from dataclasses import dataclass, field
+from collections import deque
 from itertools import islice
 
 from floorsweep.core.errors import InputError, shown
 from floorsweep.core.factory import Factory
-from floorsweep.core.times import DAY, MICROSECONDS, WEEK
-from floorsweep.sweep.twin.estimates import Series
+from floorsweep.core.times import DAY
 from floorsweep.sweep.twin.events import FloorEvent
+from floorsweep.sweep.twin.floor import Floor, Order, Part
+from floorsweep.sweep.twin.machines import Machines
 
 _CLOSED_KEPT = 2000  # finished orders, for the scrap or the late event that may still come
 _FORGOTTEN_AFTER = 28 * DAY  # without news, of an order that later ones have passed
-
-
-@dataclass
-class Part:
-    step: int = 0  # of its route; past the last when it is done
-    since: float = 0.0
-    station: str = ""  # while it is being processed
-    machine: int = 0
-    last: str = ""  # the station that it has left
-    lost: float = 0.0  # minutes of this operation in which it was not processed
-    speed: float = 1.0
-    sound: bool = True  # whether its start was seen, so that its time can be trusted
-
-
-@dataclass
-class Order:
-    product: str
-    arrival: float
-    due: float | None = None
-    priority: int = 0
-    announced: bool = False
-    parts: list[Part] = field(default_factory=list)
-
-
-@dataclass
-class Machine:
-    name: str = ""
-    product: str = ""
-    since: float = 0.0  # the last change
-    holds: list[str] = field(default_factory=list)  # an order for each part on it
-    down_since: float | None = None
-    mode: int = 0
-    mode_known: bool = True
-    mending_since: float | None = None  # when a repairer came
-    ages: list[float] = field(default_factory=list)  # by failure mode, on its clock
-    aged_fully: list[bool] = field(default_factory=list)  # since a repair that was seen
-
-
-@dataclass
-class Floor:
-    """All of it is plain data, so that it can be saved."""
-
-    now: float | None = None
-    orders: dict[str, Order] = field(default_factory=dict)
-    closed: dict[str, Order] = field(default_factory=dict)
-    machines: dict[str, list[Machine]] = field(default_factory=dict)
-    positions: dict[str, str] = field(default_factory=dict)
-    last_arrival: float | None = None
-    finished: int = 0  # good parts
-    series: dict[str, Series] = field(default_factory=dict)
-    inferred: Counter[str] = field(default_factory=Counter)
 
 
 def check_twin(factory: Factory) -> None:
@@ -74,20 +23,10 @@ def check_twin(factory: Factory) -> None:
             )
 
 
-class Mirror:
+class Mirror(Machines):
     def __init__(self, factory: Factory, floor: Floor, learns: bool = True) -> None:
-        self.factory, self.floor, self.stations, self.learns = factory, floor, factory.plant.stations, learns
+        super().__init__(factory, floor, learns)
         self.finishes = deque[tuple[float, int]]()  # for whoever wants to count them
-        self._timetables: dict[str, list[float]] = {}
-
-    def machines(self, station: str) -> list[Machine]:
-        if station not in self.floor.machines:
-            spec, now = self.stations[station], self.floor.now or 0.0
-            modes = max(len(spec.failures), 1)
-            self.floor.machines[station] = [
-                Machine(since=now, ages=[0.0] * modes, aged_fully=[False] * modes) for _ in range(spec.machines)
-            ]
-        return self.floor.machines[station]
 
     def apply(self, event: FloorEvent) -> None:
         first = self.floor.now is None
@@ -96,84 +35,11 @@ class Mirror:
             self.machines(station)
         getattr(self, f"_on_{event.kind}")(event)
 
-    def _observe(self, key: str, time: float, value: float) -> None:
-        if self.learns:
-            self.floor.series.setdefault(key, Series()).add(time, value)
-
     def time_key(self, product: str, step: int, station: str) -> str | None:
         for place, option in enumerate(self.factory.route(product)[step]):
             if option.station == station:
                 return f"step/{step}/{place}/{product}" if option.time else f"time/{station}"
         return None
-
-    def _time_off(self, station: str, start: float, end: float) -> float:
-        """The minutes in which the station, or the crew that must stay with its jobs, was off shift."""
-        if station not in self._timetables:
-            spec = self.stations[station]
-            crew = self.factory.plant.crews[spec.crew] if spec.crew and not spec.load else None
-            rotas = (
-                [crew.shifts if m.shifts is None else m.shifts for m in crew.everyone.values()]
-                if crew and crew.at_shift_end == "pause"
-                else [[]]
-            )
-            shifts = (
-                spec.shifts
-                if spec.shifts and spec.at_shift_end == "pause"
-                else [s for rota in rotas for s in rota] * all(rotas)
-            )
-            self._timetables[station] = [edge / MICROSECONDS for edge in self.factory.timetable(shifts)] or [0, WEEK]
-        edges = self._timetables[station]
-
-        def on_until(time: float) -> float:
-            weeks, rest = divmod(time, WEEK)
-            return sum(
-                weeks * (b - a) + min(max(rest - a, 0), b - a) for a, b in zip(edges[::2], edges[1::2], strict=True)
-            )
-
-        return 0.0 if edges == [0, WEEK] else end - start - (on_until(end) - on_until(start))
-
-    def running(self, station: str, index: int) -> list[tuple[Order, Part]]:
-        orders = (self.floor.orders[name] for name in dict.fromkeys(self.machines(station)[index].holds))
-        return [
-            (order, part)
-            for order in orders
-            for part in order.parts
-            if (part.station, part.machine) == (station, index)
-        ]
-
-    def settle(self, station: str, index: int, time: float) -> None:
-        """Bring a machine's clocks, and those of its jobs, up to this time."""
-        machine, spec = self.machines(station)[index], self.stations[station]
-        if time <= machine.since:
-            return
-        span, planned = (
-            time - machine.since,
-            sum(max(min(time, o.at + o.duration) - max(machine.since, o.at), 0) for o in spec.outages),
-        )
-        up = 0.0 if machine.down_since is not None else max(span - planned, 0.0)
-        busy = max(up - self._time_off(station, machine.since, time), 0.0) if machine.holds else 0.0
-        for mode in range(len(machine.ages)):
-            machine.ages[mode] += up if spec.failures and spec.failures[mode].clock == "calendar" else busy
-        for _, part in self.running(station, index) if busy < span else ():
-            part.lost += span - busy
-        machine.since = time
-
-    def _machine(self, event: FloorEvent, fits: list[int]) -> int:
-        """The machine that an event names, or else the first of those that fit."""
-        machines = self.machines(event.station)
-        if not event.machine or len(machines) == 1:
-            return fits[0]
-        unnamed = [index for index in [*fits, *range(len(machines))] if not machines[index].name]
-        index = next(
-            (i for i, machine in enumerate(machines) if machine.name == event.machine), unnamed[0] if unnamed else None
-        )
-        if index is None:
-            raise InputError(
-                f"'{event.station}' has {len(machines)} machines, and {shown(event.machine)} is one more. "
-                "Raise `machines`."
-            )
-        machines[index].name = event.machine
-        return index
 
     def _order(self, event: FloorEvent) -> Order:
         floor = self.floor
@@ -379,81 +245,6 @@ class Mirror:
                 not self.factory.plant.demand.is_endless
             )
         self._file(event.order, order)
-
-    def _on_fail(self, event: FloorEvent) -> None:
-        spec, machines = self.stations[event.station], self.machines(event.station)
-        if any(outage.at <= event.time < outage.at + outage.duration for outage in spec.outages):
-            return
-        index = self._machine(
-            event,
-            sorted(range(len(machines)), key=lambda i: (machines[i].down_since is not None, not machines[i].holds)),
-        )
-        machine = machines[index]
-        if event.time < machine.since:
-            return  # what came after has shown the machine at work again
-        if machine.down_since is not None:
-            self._mend(event.station, index, event.time, seen=False)
-        self.settle(event.station, index, event.time)
-        names = [failure.name for failure in spec.failures]
-        machine.mode, machine.down_since = names.index(event.mode) if event.mode in names else 0, event.time
-        machine.mode_known = len(names) <= 1 or event.mode in names
-        memoryless = not names or spec.failures[machine.mode].between.dist == "exponential"
-        if machine.mode_known and (memoryless or machine.aged_fully[machine.mode]):
-            self._observe(f"between/{machine.mode}/{event.station}", event.time, machine.ages[machine.mode])
-        machine.ages[machine.mode], machine.aged_fully[machine.mode] = 0.0, True
-        for _, part in (
-            self.running(event.station, index) if names and spec.failures[machine.mode].job == "restart" else ()
-        ):
-            part.since, part.lost = event.time, 0.0
-        self._send_repairers(event.time)
-
-    def _repair_crew(self, station: str, machine: Machine) -> str | None:
-        failures = self.stations[station].failures
-        return failures[machine.mode].crew if failures and machine.down_since is not None else None
-
-    def _send_repairers(self, time: float) -> None:
-        """The log does not say when a repair begins. It is taken to, as soon as one of the crew is free."""
-        down = [
-            (m.down_since, crew, m)
-            for name, machines in self.floor.machines.items()
-            for m in machines
-            if (crew := self._repair_crew(name, m))
-        ]
-        busy = Counter(crew for _, crew, machine in down if machine.mending_since is not None)
-        for _, crew, machine in sorted(down, key=lambda entry: entry[0] or 0):
-            if machine.mending_since is None and busy[crew] < sum(
-                m.size for m in self.factory.plant.crews[crew].everyone.values()
-            ):
-                machine.mending_since, busy[crew] = time, busy[crew] + 1
-
-    def repair_start(self, station: str, machine: Machine) -> float | None:
-        return machine.mending_since if self._repair_crew(station, machine) else machine.down_since
-
-    def _mend(self, station: str, index: int, time: float, seen: bool) -> None:
-        machine = self.machines(station)[index]
-        self.settle(station, index, time)
-        if seen and machine.mode_known and (began := self.repair_start(station, machine)) is not None:
-            self._observe(f"repair/{machine.mode}/{station}", time, time - began)
-        for _, part in self.running(station, index) if not seen else ():
-            part.sound = False
-        self.floor.inferred["repair"] += not seen
-        machine.down_since = machine.mending_since = None
-        self._send_repairers(time)
-
-    def _on_repair(self, event: FloorEvent) -> None:
-        machines = self.machines(event.station)
-        index = self._machine(
-            event,
-            sorted(range(len(machines)), key=lambda i: (machines[i].down_since is None, machines[i].down_since or 0)),
-        )
-        if (since := machines[index].down_since) is not None and since <= event.time:
-            self._mend(event.station, index, event.time, seen=True)
-        elif not any(o.at <= event.time <= o.at + o.duration for o in self.stations[event.station].outages):
-            self.floor.inferred["fail"] += 1
-            machines[index].ages = [0.0] * len(machines[index].ages)
-            self.settle(event.station, index, event.time)
-            for _, part in self.running(event.station, index):
-                part.sound = False
 
     def _on_move(self, event: FloorEvent) -> None:
         if event.who in self.floor.positions or len(self.floor.positions) < 10_000:

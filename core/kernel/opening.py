@@ -3,13 +3,12 @@
 from floorsweep.core.jit import compiled
 from floorsweep.core.kernel.activities import halt, refresh, restate, set_calling
 from floorsweep.core.kernel.chains import append, remove
-from floorsweep.core.kernel.codes import NEVER, NONE, OUTSIDE, Cause, Phase, Stand
+from floorsweep.core.kernel.codes import NEVER, NONE, OUTSIDE, Cause, Phase, Stand, Total
 from floorsweep.core.kernel.draws import mix
 from floorsweep.core.kernel.flow import forward, give_place
 from floorsweep.core.kernel.foresight import redraw, remainder
 from floorsweep.core.kernel.operations import end_work, next_phase, start
 from floorsweep.core.kernel.orders import (
-    count_open,
     draw_order,
     expect_order,
     join_backlog,
@@ -65,7 +64,7 @@ def _stand(floor: Floor, booking: Booking) -> None:
         order.arrival, order.priority, order.counted = booking.arrival, booking.priority, booking.counted
         order.allowance = order.allowance if booking.due == NEVER else booking.due - booking.arrival
         floor.owed += order.counted
-        count_open(floor, order.quantity)
+        shift(floor, Total.OPEN.value, order.quantity)
     order = floor.orders[booking.order]
     if booking.step == NONE:
         launch_unit(floor, booking.order)

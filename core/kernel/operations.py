@@ -26,8 +26,9 @@ def _mount(floor: Floor, station: Station, index: int, holder: int, worker: int)
     else:
         shelf = floor.shelves[job.shelf]
         pull(shelf.jobs, floor.jobs, index)
-        shelf.ripe -= job.ripe
-        job.ripe, job.due = False, NEVER
+        if station.batch_size > 1:
+            shelf.ripe -= job.ripe
+            job.ripe, job.due = False, NEVER
         station.waiting -= 1
         station.places -= 1
         station.work -= job.time

@@ -8,7 +8,7 @@ from floorsweep.core.kernel.draws import draw, mix, uniform
 from floorsweep.core.kernel.notes import note
 from floorsweep.core.kernel.routes import route_work, start_route
 from floorsweep.core.kernel.state import Floor, Job, Order
-from floorsweep.core.kernel.tallies import count, read_gauges, shift, tally_order, tally_part
+from floorsweep.core.kernel.tallies import read_gauges, shift, tally_order, tally_part
 
 UNIT_BITS = 24  # room for an order's quantity in a job's seed
 ADDED = 1 << 36  # the first number of the orders that outsiders add
@@ -146,12 +146,6 @@ def new_order(floor: Floor, number: int, product: int, quantity: int) -> int:
 
 
 @inlined
-def count_open(floor: Floor, change: int) -> None:
-    shift(floor, Total.OPEN.value, change)
-    count(floor, Total.GROWTH.value, change)
-
-
-@inlined
 def _arrive(floor: Floor, order: Order, job: int) -> None:
     note(floor, Note.ARRIVE.value, floor.jobs[job].station, NONE, job, NONE, order.priority)
     order.arrival = floor.now
@@ -163,7 +157,7 @@ def _arrive(floor: Floor, order: Order, job: int) -> None:
         floor.arrived += 1
     order.counted = floor.opens <= floor.now < floor.closes
     floor.owed += order.counted
-    count_open(floor, order.quantity)
+    shift(floor, Total.OPEN.value, order.quantity)
 
 
 @inlined
@@ -250,7 +244,7 @@ def strike_off(floor: Floor, index: int, good: bool) -> None:
     """One part of an order is done with: delivered, or scrapped when no customer waits for it."""
     order = floor.orders[index]
     order.left -= 1
-    count_open(floor, -1)
+    shift(floor, Total.OPEN.value, -1)
     if good:
         tally_part(floor, order.product)
     if order.left == 0:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from floorsweep.core.jit import compiled, inlined
-from floorsweep.core.kernel.codes import NEVER, NONE
+from floorsweep.core.kernel.codes import NEVER, NONE, Total
 from floorsweep.core.kernel.state import Floor, Group, Order
 
 # Delivery times go into 64 bins per doubling, from a millisecond up. Each bin keeps its extremes.
@@ -41,6 +41,7 @@ def read_gauges(floor: Floor, sign: float) -> None:
     for index in range(len(floor.gauges)):
         gauge = floor.gauges[index]
         floor.results[start + index].value += sign * (gauge.area + float(gauge.level) * floor.now)
+    floor.results[start + Total.GROWTH.value].value += sign * floor.gauges[Total.OPEN.value].level
     for index in range(len(floor.machines)):  # the time in a state is counted on leaving it
         machine = floor.machines[index]
         floor.results[start + machine.gauges + machine.state].value += sign * (floor.now - machine.since)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from floorsweep.core.errors import SimulationError
 from floorsweep.core.factory import Factory
-from floorsweep.core.jit import compiled, entry, load
+from floorsweep.core.jit import compiled, entry, inlined, load
 from floorsweep.core.kernel.codes import MINUTE, NEVER, NONE, Status
 from floorsweep.core.kernel.dispatch import TASK_FACTS
 from floorsweep.core.kernel.loop import resume
@@ -26,7 +26,7 @@ from floorsweep.core.simulation import Simulation
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 _INPUT_GRID, _WEIGHT_GRID = 2.0**14, 2.0**8
-_ABREAST = 128  # replications in lockstep
+_ABREAST = 64  # replications in lockstep
 NO_GPU = "a network asks for `device: gpu`, and there is none here. Use `cpu`, or a GPU machine with the `gpu` extra."
 
 
@@ -85,12 +85,12 @@ class Scorer:
         return int(self.scores(rows).argmin())
 
 
-@compiled
+@inlined
 def _squashed(value: float, scale: float) -> float:
     return np.rint(value / (np.abs(value) + scale) * _INPUT_GRID) / _INPUT_GRID  # type: ignore[no-any-return]
 
 
-@compiled
+@inlined
 def _lowest(scores: Floats, first: int, count: int) -> int:
     best = 0
     for task in range(1, count):
@@ -99,7 +99,7 @@ def _lowest(scores: Floats, first: int, count: int) -> int:
     return best
 
 
-@compiled
+@inlined
 def _gather(floor: Floor, scales: Floats, inputs: Floats, policies: Ints, first: int) -> None:
     policy = (
         floor.stations[floor.tasks[0].station].policy

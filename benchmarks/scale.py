@@ -15,7 +15,7 @@ import psutil
 from plants import simpy_parts, study
 
 import floorsweep
-from floorsweep.sweep import sweeping
+from floorsweep.sweep import pool, sweeping
 from floorsweep.sweep.bench import Bench, Stretch, Terms
 from floorsweep.sweep.study import Study
 
@@ -62,7 +62,7 @@ def grid(folder):
 
 
 def driver(folder):
-    """The driver's CPU time, in all its threads, against the workers' time in slices of two sizes."""
+    """The driver's CPU time for slices of two sizes, against the workers'."""
     document = study("LINE5F", vary={f"stations.s{n}.buffer": {"min": 1, "max": 7} for n in range(2, 6)})
     bench, start = Bench(Study(document)), time.process_time()
     bench.run([Stretch((3, 3, 3, 3), 0, 3000)], Terms())
@@ -70,34 +70,31 @@ def driver(folder):
 
     def marked(journal, piece, stop):
         add(journal, piece, stop)
-        marks.append((time.process_time(), time.perf_counter(), stop))
+        marks.append((stop, time.thread_time(), time.process_time()))
 
     sweeping.Journal.add, totals = marked, []
-    for size in (1, 200):
+    for size in (4, 200):
         marks.clear()
-        floorsweep.sweep.pool.Pool.task_size = lambda pool, batch, size=size: pool._choose_place() or 30 * size
+        pool.Pool.task_size = lambda self, batch, size=size: 30 * size
         floorsweep.sweep(document, out=f"{folder}/{size}", workers=2, tracking="off", progress=False)
-        totals.append([len(marks) - 3, *np.subtract(marks[-1], marks[2])[[2, 1, 0]]])
-    tasks, designs, walls, seconds = np.transpose(totals)
-    idle = idle_cost()
-    task, design = np.linalg.solve(np.column_stack([tasks, designs]), seconds - idle * walls)
-    print(
-        f"Driver: {1e3 * task:.2f} ms per task, {1e6 * design:.1f} µs per design, and {idle:.1%} of a core when idle."
+        totals.append([len(marks) - 3, *np.subtract(marks[-1], marks[2])])
+    tasks, designs, *seconds = np.transpose(totals)
+    size = sum(path.stat().st_size for path in Path(folder, "200").rglob("*") if path.suffix in {".csv", ".parquet"})
+    print(f"A design of 30 replications takes {1e3 * per_design:.1f} ms and {size / 7**4 / 1e3:.1f} kB.")
+    for threads, spent in zip(("Main thread", "All threads"), seconds, strict=True):
+        task, design = np.linalg.solve(np.column_stack([tasks, designs]), spent)
+        cores = 1 / (task / 5 + design / per_design)
+        print(
+            f"{threads}: {1e3 * task:.2f} ms per task, {1e6 * design:.1f} µs per design. In 5 s tasks, "
+            f"a core feeds {cores:,.0f}."
+        )
+    search = document | {"goal": {"maximize": {"throughput": 1, "wip": -1}}, "budget": {"replications": 20_000}}
+    floorsweep.optimize(
+        search, {"budget.replications": 100}, out=f"{folder}/warm", workers=1, tracking="off", progress=False
     )
-    print(
-        f"A design of 30 replications takes {1e3 * per_design:.1f} ms. In 5 s tasks, "
-        f"that is {(1 - idle) / (task / 5 + design / per_design):,.0f} cores."
-    )
-
-
-def idle_cost():
-    from floorsweep.sweep.cluster import connected
-
-    with connected(None, 2):
-        time.sleep(2)
-        start = time.process_time()
-        time.sleep(5)
-        return (time.process_time() - start) / 5
+    start = time.thread_time()
+    floorsweep.optimize(search, out=f"{folder}/search", workers=2, tracking="off", progress=False)
+    print(f"A search of 20,000 replications: {per_design / 30 * 20_000 / (time.thread_time() - start):.1f} cores.")
 
 
 if __name__ == "__main__":

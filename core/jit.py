@@ -69,7 +69,14 @@ def _register(function: F, *attributes: str) -> F:
         context.add_linking_libs([code.library])
         for attribute in attributes:
             code.library._final_module.get_function(code.fndesc.mangled_name).add_function_attribute(attribute)
-        return context.call_internal(builder, code.fndesc, signature, arguments)
+        if config.BOUNDSCHECK:
+            return context.call_internal(builder, code.fndesc, signature, arguments)
+        # Nothing else raises, so no status is checked. Numba would also clear a slot per call on every entry.
+        callee = context.declare_function(builder.module, code.fndesc)
+        with builder.goto_entry_block():
+            slots = [builder.alloca(slot.type.pointee) for slot in callee.args[:2]]
+        builder.call(callee, [*slots, *context.get_arg_packer(signature.args).as_arguments(builder, arguments)])
+        return context.get_returned_value(builder, signature.return_type, builder.load(slots[0]))
 
     infer_global(function, types.Function(Template))
     lower_builtin(function, types.VarArg(types.Any))(call)

@@ -66,9 +66,10 @@ class Network(Spec):
 
     @property
     def all_weights(self) -> list[float]:
-        """Where none are given: small ones from a fixed seed, as a start for a search."""
+        """Where none are given, a start for a search: small ones from a fixed seed, on top of a unit for FIFO."""
         draw = Random(0).random
-        return self.weights or [round(draw() - 0.5, 2) for _ in range(self.hidden * (len(self.features) + 2))]
+        fifo = [*(-1.0 * (feature == "waited") for feature in self.features), 1.0, 2.0]
+        return self.weights or fifo + [round(draw() / 2 - 0.25, 2) for _ in range((self.hidden - 1) * len(fifo))]
 
 
 def read_network(value: Any, info: ValidationInfo) -> Any:

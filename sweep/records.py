@@ -65,7 +65,14 @@ class Records:
         }
         sink = pa.BufferOutputStream()
         table = pa.Table.from_arrays(list(columns.values()), list(columns), metadata={_NOTES: json.dumps(notes)})
-        parquet.write_table(table, sink, compression="lz4", use_dictionary=False, write_statistics=["design"])
+        parquet.write_table(
+            table,
+            sink,
+            compression="zstd",
+            use_dictionary=False,
+            use_byte_stream_split=list(map(self.title, self.metrics.columns)),
+            write_statistics=["design"],
+        )
         return sink.getvalue().to_pybytes()  # type: ignore[no-any-return]
 
     def read_replications(self, path: Path) -> tuple[Floats, Any]:

@@ -4,8 +4,11 @@ Workers simulate, summarize and encode whole slices of designs, so that the driv
 """
 
 import json
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,6 +32,7 @@ MOST_DESIGNS = 10_000_000
 MOST_REPLICATIONS = 2_000_000_000
 DEFAULT_SAMPLES = 256
 SHORTLIST = 2000
+_WRITERS = 3  # threads
 _SAMPLED = 20_000  # designs kept for the report
 
 
@@ -78,8 +82,10 @@ def check_sweep(study: Study) -> None:
 
 
 class Slice(NamedTuple):
-    replications: bytes  # Parquet
-    lines: bytes  # of designs.csv
+    """Its bytes are in arrays, which Ray hands over without a copy."""
+
+    replications: Any  # Parquet
+    lines: Any  # of designs.csv
     digest: bytes  # an array with a row per design: its violation of the limits, then its results
     failures: list[tuple[int, Design, Failure]]
 
@@ -129,7 +135,8 @@ def pack(
         else b""
     )
     failures = [(start + 1 + i, tuple(designs[i].tolist()), o.failure) for i, o in enumerate(outcomes) if o.failure]
-    return Slice(table, records.designs(numbers, designs, [statuses], lengths, estimates), digest.tobytes(), failures)
+    lines = records.designs(numbers, designs, [statuses], lengths, estimates)
+    return Slice(np.frombuffer(table, np.uint8), np.frombuffer(lines, np.uint8), digest.tobytes(), failures)
 
 
 def run_slice(bench: Bench, terms: Terms, start: int, stop: int, count: int, given: Designs | None) -> Slice:
@@ -172,10 +179,25 @@ class Journal:
             file.truncate()
         self._lengths[name] += len(content)
 
+    def _store(self, start: int, piece: Slice | Crashed) -> None:
+        if isinstance(piece, Slice):
+            with self.folder.writing(f"replications/sweep-{start + 1:08}.parquet") as file:
+                file.write(piece.replications)
+
+    def stored(self, results: Iterator[tuple[Call, Any]]) -> Iterator[tuple[Call, Any]]:
+        """The same results, each once its replications are on disk. Writing them is most of the driver's work."""
+        with ThreadPoolExecutor(_WRITERS) as writers:
+            line = deque[tuple[Call, Any, Future[None]]]()
+            for result in chain(results, [None]):
+                if result:
+                    line.append((*result, writers.submit(self._store, result[0].arguments[1], result[1])))
+                while line and (result is None or line[0][2].done() or len(line) > 2 * _WRITERS):
+                    call, piece, written = line.popleft()
+                    written.result()
+                    yield call, piece
+
     def add(self, piece: Slice, stop: int) -> None:
-        if piece.replications:
-            self.folder.write(f"replications/sweep-{self.done + 1:08}.parquet", piece.replications)
-        self._append("designs", piece.lines if self.done else self._header + piece.lines)
+        self._append("designs", piece.lines if self.done else self._header + piece.lines.tobytes())
         self._append("digests", piece.digest)
         self._append(
             "index",
@@ -222,7 +244,7 @@ def _run_all(campaign: Campaign, listing: Listing, journal: Journal, count: int)
         if not is_light() or max(begun, default=0) > journal.done:
             stop = min(max(journal.done + (4 * pool.cores if pool.seconds else 1), *begun, 0), total)
             journal.add(_by_ledger(campaign, listing, journal.done, stop, count), stop)
-        for call, piece in pool.map(calls(journal.done)):
+        for call, piece in journal.stored(pool.map(calls(journal.done))):
             _, start, stop, *_ = call.arguments
             journal.add(
                 _by_ledger(campaign, listing, start, stop, count) if isinstance(piece, Crashed) else piece, stop

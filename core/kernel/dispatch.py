@@ -92,7 +92,7 @@ def _list_calls(floor: Floor, crew: Crew, worker: int) -> None:
         index = activity.next
 
 
-@compiled
+@inlined
 def _wins_tie(floor: Floor, a: Task, b: Task) -> bool:
     """By order number, then station, then the job made first."""
     number_a = NEVER if a.job == NONE else floor.jobs[a.job].number
@@ -145,12 +145,12 @@ def _show_tasks(floor: Floor, policy: Policy) -> None:
             number, product, priority = job.number, job.product, order.priority
             due = NEVER if order.allowance == NEVER else min(order.arrival, floor.now) + order.allowance
         phase = NONE if task.activity == NONE else floor.activities[task.activity].phase
-        for fact in (task.station, number, product, priority, due, phase):
-            floor.views[cell].value = fact
-            cell += 1
+        views = floor.views
+        views[cell].value, views[cell + 1].value, views[cell + 2].value = task.station, number, product
+        views[cell + 3].value, views[cell + 4].value, views[cell + 5].value = priority, due, phase
         for term in range(policy.terms):
             feature = floor.terms[policy.first_term + term].feature
-            floor.views[cell + term].value = measure(floor, feature, policy, task, floor.decider)
+            views[cell + len(TASK_FACTS) + term].value = measure(floor, feature, policy, task, floor.decider)
 
 
 @inlined

@@ -15,6 +15,7 @@ FINALISTS = 8
 FRONT = 24
 _REACHES = (0.1, 0.03, 0.01, 0.0)  # of a variable's range
 _NEIGHBOURS = 24
+_RESERVE_MARGINS = (3, 8, 25)  # standard errors
 
 
 class _Race:
@@ -75,12 +76,22 @@ class _Race:
                 reach += 1
 
 
+def _reserves(contest: Contest, designs: list[Design], count: int) -> list[Design]:
+    """Designs well within the limits, which stay in to the end. All designs share the luck of the same replications,
+    so on fresh ones every leader may turn out too close to a limit."""
+    if not contest.aims.limits:
+        return []
+    found = [design for margin in _RESERVE_MARGINS for design in contest.ranked(designs, count, margin)[:1]]
+    return [design for design in dict.fromkeys(found) if contest.standing(design, count)[0] == 0]
+
+
 def race(contest: Contest, designs: list[Design], count: int, until: float, climb: bool) -> tuple[list[Design], int]:
     """Returns the finalists, best first, and the replications that each has. Spends up to the share `until`."""
     state, ledger = _Race(contest, count, until), contest.ledger
     final = FINALISTS if contest.goals == 1 else FRONT
     size = int(np.clip(contest.left(until) // (6 * count), final, 2000))
     state.elite = contest.best(designs, count, size)
+    reserves = _reserves(contest, designs, count)
     while state.elite:
         if climb and len(state.elite) <= 8 * final:
             state.climb(size, contest.left(until) // 2)
@@ -88,11 +99,12 @@ def race(contest: Contest, designs: list[Design], count: int, until: float, clim
         leaders = contest.ranked(state.elite, state.count, SAFE)[: 1 if contest.goals == 1 else 6]
         size = max(size // 2, final)
         rivals = [d for d in state.elite if d in leaders or not state.is_beaten(d, state.count, leaders)][:size]
-        rivals = list(dict.fromkeys([*rivals, *state.elite[:2]]))
+        reserves = [design for design in reserves if design not in ledger.failures]
+        rivals = list(dict.fromkeys([*rivals, *state.elite[:2], *reserves]))
         more = min(2 * state.count, state.count + contest.left(until) // len(rivals))
         exact = not any(standard_error(contest.scores(d, state.count)).any() for d in rivals) and state.count >= 8
         if more < 1.3 * state.count or exact or (len(rivals) == 1 and not climb):
-            return rivals[:final], state.count
+            return list(dict.fromkeys([*rivals[: final - len(reserves)], *reserves])), state.count
         state.count = more
         state.elite = contest.best(ledger.ensure(rivals, more, contest.stream), more, size)
     return [], count

@@ -152,7 +152,7 @@ class _Confirmation:
 def _statement(selection: Summary, goal: str) -> str:
     finalists = len(selection["finalists"])
     if "indifference" not in selection:
-        return "No ranking procedure ran: there was one candidate left, or too little budget."
+        return "No ranking procedure was run: one candidate was left, or too little budget."
     among = f"of the {finalists} finalists on {goal}"
     if selection["guaranteed"]:
         return (
@@ -207,7 +207,11 @@ def choose(contest: Contest, finalists: list[Design], searched: int) -> tuple[Su
                     if place == 0
                     else "The first choice failed its confirmation; this one is the next."
                 )
-                borderline = [check.brief(other) for other in unsure if other != design]
+                borderline = [
+                    check.brief(other)
+                    for other in unsure
+                    if contest.standing(other, searched)[1] < contest.standing(design, searched)[1]
+                ]
                 answer["selection"] = selection | listed | {"statement": statement, "borderline": borderline}
                 break
     if winners:

@@ -137,6 +137,12 @@ def differences_text(params: Mapping[str, Any], other: Mapping[str, Any], most: 
 
 def finding(summary: Mapping[str, Any]) -> str:
     """The answer in a sentence or two."""
+    verdicts = (summary.get("best") or {}).get("constraints", [])
+    unsure = " and ".join(entry["constraint"] for entry in verdicts if entry["verdict"] != "meets")
+    return _choice(summary) + f" Whether it meets {unsure} is too close to call." * bool(unsure)
+
+
+def _choice(summary: Mapping[str, Any]) -> str:
     best, base = summary.get("best"), summary.get("base")
     if "best" not in summary:
         return "The study has no `goal`, so no design is called best."
@@ -152,7 +158,7 @@ def finding(summary: Mapping[str, Any]) -> str:
         return "Keep the design as written: none tried was better."
     goal, unit = summary["goals"][0], summary["units"].get(summary["goals"][0]["name"], "")
     changes = differences_text(best["params"], base["params"] if base else {}, most=4)
-    name = SPOKEN.get(goal["name"], goal["name"] if unit else f"the goal ({goal['name']})")
+    name = SPOKEN.get(goal["name"], goal["name"] if unit else "the goal" if " × " in goal["name"] else goal["name"])
     reached = f"Best design: {changes}. It brings {name} to {worded(best['goals'][0], unit)}"
     if not base or "goal_gains" not in best or best["goal_gains"][0]["mean"] is None:
         return f"{reached}." + (

@@ -328,3 +328,20 @@ def test_a_folder_of_format_1_opens_and_replays():
         and len(result.replications) == result.summary["replications"]
     )
     assert len(floorsweep.trace("old").events) > 0
+
+
+@pytest.mark.parametrize("seed", range(1, 7))
+def test_a_sure_design_is_found_when_all_the_cheap_ones_sit_on_the_limit(seed):
+    write(
+        "model.py", "import random\ndef run(p, seed):\n    return {'z': 3 * p['x'] + random.Random(seed).gauss(0, 1)}"
+    )
+    vary = {"model.params.x": [0, 1], "model.params.y": {"min": 0, "max": 30}}
+    study = {
+        "model": {"python": "model.py:run"},
+        "vary": vary,
+        "constraints": {"metric": "z", "min": 0},
+        "budget": {"replications": 1500},
+    }
+    study["model"]["params"] = {"x": 0, "y": 0}
+    goal = {"minimize": {"model.params.x": 100, "model.params.y": 1}}
+    assert floorsweep.optimize(study | {"goal": goal}, {"run.seed": seed}, **LOCAL).best["model.params.x"] == 1

@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 import pytest
 from helpers import Figures, book
-from hypothesis import assume, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 from plants import random_plant
 
@@ -132,6 +132,7 @@ def test_a_deadlock_is_real(seed):
 
 
 @given(seeds)
+@example(80)  # a batch's first job is delivered before the others
 def test_a_trace_is_the_same_replication_and_causes_add_up(seed):
     found = sound(seed)
     plant = laid(found)

@@ -21,7 +21,8 @@ def _write(floor: Floor, kind: int, station: int, machine: int, job: int, worker
     notice.time, notice.kind, notice.value = floor.now, kind, value
     notice.station, notice.machine, notice.worker = station, machine, worker
     notice.order = notice.serial = notice.product = notice.due = NONE
-    if job != NONE:
+    # The job that led a batch can be gone while the rest still block the machine.
+    if job != NONE and (kind != Note.MACHINE or floor.jobs[job].holder == machine):
         row = floor.jobs[job]
         notice.order, notice.serial, notice.product = row.number, row.serial, row.product
         order = floor.orders[row.order]

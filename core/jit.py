@@ -19,6 +19,7 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.imputils import lower_builtin
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -91,6 +92,18 @@ def compiled(function: F) -> F:
 def inlined(function: F) -> F:
     """As `compiled`, for the small functions that every event passes through."""
     return _register(function, "alwaysinline")
+
+
+def _select(_: Any, condition: Any, yes: Any, no: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        choice = builder.select(*arguments)
+        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return choice
+
+    return types.int64(types.boolean, types.int64, types.int64), emit
+
+
+pick: Callable[[bool, int, int], int] = intrinsic(_select)  # `yes if condition else no`, and never a branch
 
 
 def entry(function: F) -> F:

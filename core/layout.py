@@ -10,6 +10,7 @@ import numpy as np
 
 from floorsweep.core.distributions import Distribution, constant
 from floorsweep.core.factory import Factory, Route
+from floorsweep.core.kernel.agenda import clock_rows
 from floorsweep.core.kernel.codes import NEVER, NONE, Cause, Duty, Event, Family, Fate, Share, Total
 from floorsweep.core.kernel.dispatch import TASK_FACTS
 from floorsweep.core.kernel.state import Floor
@@ -343,7 +344,12 @@ class Layout:
         settings, bookings, margin = self.settings(), self.bookings(), self.margin()
         activities, groups = self.next("machines") + self.next("modes"), 1 + len(self.factory.reported)
         sizes = {name: self.next(name) for name in table_kinds(Floor)}
-        sizes |= {"activities": activities, "gates": len(self.gates) + 1, "book": len(bookings)}
+        sizes |= {
+            "activities": activities,
+            "clocks": clock_rows(self.next("machines")),
+            "gates": len(self.gates) + 1,
+            "book": len(bookings),
+        }
         sizes |= {"gauges": self.pool_gauges + self.next("pools"), "groups": groups, "bins": groups * BINS}
         shown = max((len(policy.terms) for policy in self.factory.policies if policy.is_outside), default=NONE)
         block = Block.zeros(Floor, sizes | pool_sizes(2 * margin, 2 * margin, activities, shown))

@@ -39,7 +39,10 @@ class Row:
 
     def __init_subclass__(cls) -> None:
         cls.kinds = {name: kind for name, kind in get_type_hints(cls).items() if get_origin(kind) is not ClassVar}
-        cls.dtype = np.dtype([(name, _dtype(kind)) for name, kind in cls.kinds.items()])
+        formats = [np.dtype(_dtype(kind)) for kind in cls.kinds.values()]
+        size = sum(field.itemsize for field in formats)
+        padded = 1 << (size - 1).bit_length() if size > 4 * CELL else size  # a row is then found by a shift
+        cls.dtype = np.dtype({"names": list(cls.kinds), "formats": formats, "itemsize": padded})
         _CLASSES[cls.__name__] = cls
 
 

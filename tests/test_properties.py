@@ -13,7 +13,7 @@ from floorsweep import InputError
 from floorsweep.core.audit import audit
 from floorsweep.core.capacity import capacity
 from floorsweep.core.errors import Deadlock
-from floorsweep.core.kernel.codes import HORIZON, MINUTE, Note, Status
+from floorsweep.core.kernel.codes import HORIZON, MINUTE, Event, Note, Status
 from floorsweep.core.metrics import MACHINE_STATES, WORKER_STATES
 from floorsweep.core.simulation import Simulation
 from floorsweep.sweep.bench import Bench, Terms
@@ -125,7 +125,8 @@ def test_a_deadlock_is_real(seed):
         stuck, started, now = block["stations"]["stuck"] > 0, block["stations"]["last_start"].copy(), block.root["now"]
         block.root["exhausted"] = block.root["winding_up"] = block.root["auditing"] = 0
         block.root["stops"] = block.root["closes"] = HORIZON
-        block["heap"]["code"][block["heap"]["code"] >> 32 == 10] |= 3  # the window's events now do nothing
+        for codes in (block["heap"]["code"], block["clocks"]["code"]):
+            codes[codes >> 32 == Event.WINDOW] |= 3  # the window's events now do nothing
         with suppress(Deadlock):
             simulation.advance(now + 3000 * MINUTE)
         assert stuck.any() and (simulation.block["stations"]["last_start"] == started)[stuck].all()

@@ -1,21 +1,12 @@
 """Carrying out what an outsider asks for. It has been checked already."""
 
 from floorsweep.core.jit import compiled
-from floorsweep.core.kernel.activities import dismiss, join, refresh, restate
+from floorsweep.core.kernel.activities import dismiss, join, refresh, update_machine
 from floorsweep.core.kernel.agenda import schedule, wake_crew, wake_station
-from floorsweep.core.kernel.codes import Action, Event, Phase
+from floorsweep.core.kernel.codes import Action, Event
 from floorsweep.core.kernel.foresight import redraw
 from floorsweep.core.kernel.orders import ADDED, place_order
 from floorsweep.core.kernel.state import Floor, Request
-
-
-@compiled
-def _update_machine(floor: Floor, index: int) -> None:
-    if floor.activities[index].phase == Phase.NONE:
-        restate(floor, index)
-    else:
-        refresh(floor, index)
-    wake_station(floor, floor.machines[index].station)
 
 
 @compiled
@@ -28,10 +19,12 @@ def carry_out(floor: Floor, request: Request) -> None:
         floor.added += 1
     elif request.action == Action.STOP or request.action == Action.START:
         floor.machines[subject].stopped = request.action == Action.STOP
-        _update_machine(floor, subject)
+        update_machine(floor, subject)
+        wake_station(floor, floor.machines[subject].station)
     elif request.action == Action.ARRIVE:
         floor.machines[subject].travelling = False
-        _update_machine(floor, subject)
+        update_machine(floor, subject)
+        wake_station(floor, floor.machines[subject].station)
     elif request.action == Action.LEAVE:
         activity = floor.workers[subject].activity
         dismiss(floor, subject)

@@ -1,7 +1,7 @@
 """Timed work and the people it needs. An activity's clock runs while its team is there and its machine is fit."""
 
 from floorsweep.core.jit import compiled, inlined
-from floorsweep.core.kernel.agenda import schedule, wake_crew, wake_station
+from floorsweep.core.kernel.agenda import clear_machine_clock, schedule, set_machine_clock, wake_crew, wake_station
 from floorsweep.core.kernel.chains import append, remove
 from floorsweep.core.kernel.codes import NEVER, NONE, Duty, Event, Note, Phase, Share
 from floorsweep.core.kernel.notes import note
@@ -142,19 +142,20 @@ def run(floor: Floor, index: int) -> None:
         duration = int(duration / activity.speed + 0.5)
     activity.started, activity.due = floor.now, floor.now + duration
     setting_up = activity.phase == Phase.SETUP
-    schedule(floor, activity.due, Event.SETUP.value if setting_up else Event.COMPLETION.value, index)
     if activity.phase != Phase.REPAIR:
+        set_machine_clock(floor, index, activity.due, Event.SETUP.value if setting_up else Event.COMPLETION.value)
         _show(floor, machine, activity.machine, Share.SETUP.value if setting_up else Share.BUSY.value)
         if machine.age + duration >= machine.wear_limit and not setting_up:
             _schedule_wear(floor, machine, duration)
     else:
+        schedule(floor, activity.due, Event.COMPLETION.value, index)
         note(floor, Note.MENDING.value, machine.station, activity.machine, NONE, NONE, 1)
 
 
 @inlined
-def stop_clock(floor: Floor, activity: Activity) -> None:
+def stop_clock(floor: Floor, activity: Activity, machine: Machine) -> None:
     if activity.phase != Phase.SETUP and activity.phase != Phase.REPAIR:
-        floor.machines[activity.machine].age += floor.now - activity.started
+        machine.age += floor.now - activity.started
     activity.due = NEVER
 
 
@@ -164,9 +165,10 @@ def halt(floor: Floor, activity: Activity) -> None:
     if activity.due == NEVER:
         return
     activity.left = int((activity.due - floor.now) * activity.speed + 0.5)
-    stop_clock(floor, activity)
     machine = floor.machines[activity.machine]
+    stop_clock(floor, activity, machine)
     if activity.phase != Phase.REPAIR:
+        clear_machine_clock(floor, activity.machine)
         for index in range(machine.first_mode, machine.first_mode + machine.modes):
             if floor.modes[index].on_busy_clock:
                 floor.modes[index].due = NEVER
@@ -224,6 +226,15 @@ def refresh(floor: Floor, index: int) -> None:
         halt(floor, activity)
         set_calling(floor, index, False)
         run(floor, index)
+
+
+@compiled
+def update_machine(floor: Floor, index: int) -> None:
+    """After a change to whether it is fit to work."""
+    if floor.activities[index].phase == Phase.NONE:
+        restate(floor, index)
+    else:
+        refresh(floor, index)
 
 
 @inlined

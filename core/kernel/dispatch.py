@@ -11,7 +11,7 @@ from floorsweep.core.kernel.features import measure, score
 from floorsweep.core.kernel.flow import let_in
 from floorsweep.core.kernel.operations import start
 from floorsweep.core.kernel.state import Crew, Floor, Policy, Shelf, Station, Task
-from floorsweep.core.kernel.tallies import shift
+from floorsweep.core.kernel.tallies import due_date, shift
 
 TASK_FACTS = ("station", "order", "product", "priority", "due", "phase")  # before the features, in a row of `views`
 # Tasks rank thus: a team that is half there, repairs, then by priority, with a job on a machine before a new one.
@@ -106,7 +106,7 @@ def _wins_tie(floor: Floor, a: Task, b: Task) -> bool:
     return floor.jobs[a.job].serial < floor.jobs[b.job].serial
 
 
-@compiled
+@inlined
 def _best(floor: Floor, policy: Policy) -> int:
     best, lowest = 0, inf
     for index in range(floor.task_count):
@@ -143,7 +143,7 @@ def _show_tasks(floor: Floor, policy: Policy) -> None:
             job = floor.jobs[task.job]
             order = floor.orders[job.order]
             number, product, priority = job.number, job.product, order.priority
-            due = NEVER if order.allowance == NEVER else min(order.arrival, floor.now) + order.allowance
+            due = due_date(floor, order)
         phase = NONE if task.activity == NONE else floor.activities[task.activity].phase
         views = floor.views
         views[cell].value, views[cell + 1].value, views[cell + 2].value = task.station, number, product
@@ -190,13 +190,19 @@ def take(floor: Floor, choice: int) -> None:
         wake_crew(floor, floor.workers[worker].crew)
 
 
+@compiled
+def _ask(floor: Floor, policy: Policy) -> None:
+    """Pause for an outsider's choice."""
+    _show_tasks(floor, policy)
+    floor.suggested = _best(floor, policy) if floor.listening >> Note.MACHINE.value else NONE
+    floor.status = Status.DECIDE.value
+
+
 @inlined
 def _decide(floor: Floor, policy: Policy, worker: int) -> None:
     floor.decider = worker
     if floor.task_count >= policy.asks_from:
-        _show_tasks(floor, policy)
-        floor.suggested = _best(floor, policy) if floor.listening >> Note.MACHINE.value else NONE
-        floor.status = Status.DECIDE.value
+        _ask(floor, policy)
     else:
         take(floor, 0 if floor.task_count == 1 else _best(floor, policy))
 

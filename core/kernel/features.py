@@ -7,6 +7,7 @@ from floorsweep.core.kernel.activities import walk_time
 from floorsweep.core.kernel.codes import MINUTE, NEVER, NONE, Feature, Phase
 from floorsweep.core.kernel.routes import known_time
 from floorsweep.core.kernel.state import Floor, Job, Policy, Station, Task, Term
+from floorsweep.core.kernel.tallies import due_date
 
 FAR = 1e9 * MINUTE  # how far off the due date is when there is none
 
@@ -42,8 +43,8 @@ def least_setup(floor: Floor, station: Station, product: int) -> tuple[int, int]
 
 @inlined
 def _until_due(floor: Floor, job: Job, now: int) -> float:
-    order = floor.orders[job.order]
-    return FAR if order.allowance == NEVER else float(min(order.arrival, floor.now) + order.allowance - now)
+    due = due_date(floor, floor.orders[job.order])
+    return FAR if due == NEVER else float(due - now)
 
 
 @inlined

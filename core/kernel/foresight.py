@@ -2,10 +2,9 @@
 
 from floorsweep.core.jit import compiled
 from floorsweep.core.kernel.activities import halt, refresh
-from floorsweep.core.kernel.agenda import schedule
+from floorsweep.core.kernel.agenda import schedule, set_arrival
 from floorsweep.core.kernel.codes import NEVER, NONE, Cause, Family, Phase
 from floorsweep.core.kernel.draws import draw, mix
-from floorsweep.core.kernel.orders import expect_at
 from floorsweep.core.kernel.routes import step_time
 from floorsweep.core.kernel.state import Floor
 from floorsweep.core.kernel.stoppages import find_wear_limit
@@ -73,4 +72,4 @@ def redraw(floor: Floor, luck: int) -> None:
             refresh(floor, index)
     if floor.interarrival != NONE and floor.next_booking == len(floor.book):
         gap = remainder(floor, floor.interarrival, floor.now - floor.last_arrival, mix(floor.luck, -4))
-        expect_at(floor, floor.now + gap)
+        set_arrival(floor, floor.now + gap)

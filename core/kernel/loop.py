@@ -3,7 +3,7 @@
 from floorsweep.core.jit import compiled, entry, inlined
 from floorsweep.core.kernel.actions import carry_out
 from floorsweep.core.kernel.activities import refresh, set_duty, stop_clock
-from floorsweep.core.kernel.agenda import ENTITY_BITS, pop
+from floorsweep.core.kernel.agenda import ENTITY_BITS, clear_machine_clock, pop
 from floorsweep.core.kernel.codes import NEVER, NONE, Action, Duty, Event, Phase, Status, Total
 from floorsweep.core.kernel.deadlock import circular_wait, mark_holders, standstill, start_short_batch
 from floorsweep.core.kernel.dispatch import on_ripe, serve_crew, serve_station, take
@@ -21,23 +21,20 @@ _BREATH = 1 << 22  # instants between two returns to Python
 
 
 @inlined
-def _on_activity_end(floor: Floor, index: int) -> None:
+def _on_work_end(floor: Floor, index: int) -> None:
+    clear_machine_clock(floor, index)
     activity = floor.activities[index]
-    if activity.due != floor.now:
-        return
-    stop_clock(floor, activity)
-    if activity.phase == Phase.REPAIR:
-        on_repaired(floor, index)
-        return
+    stop_clock(floor, activity, floor.machines[index])
     end_phase(floor, index)
     if floor.machines[index].deferred > 0 and activity.phase == Phase.NONE:
         begin_deferred(floor, floor.machines[index])
 
 
 @compiled
-def _on_other(floor: Floor, kind: int, index: int) -> None:
-    if kind == Event.ARRIVAL and floor.next_arrival == floor.now:
-        on_arrival(floor)
+def _on_heap_event(floor: Floor, kind: int, index: int) -> None:
+    pop(floor)
+    if kind == Event.COMPLETION and floor.activities[index].due == floor.now:
+        on_repaired(floor, index)
     elif kind == floor.failure_event and floor.modes[index].due == floor.now:
         on_stoppage(floor, index)
     elif kind == Event.WALK and floor.workers[index].due == floor.now:
@@ -97,7 +94,7 @@ def _wind_up(floor: Floor) -> bool:
 def _run(floor: Floor, until: int) -> None:
     """In each instant: events, then entries from the backlog, then machines' choices, then workers', and again."""
     while floor.status == Status.RUNNING:
-        if floor.heap[0].time != floor.now:
+        if floor.clocks[1].time != floor.now:
             if floor.admitting:
                 admit(floor)
                 continue
@@ -109,20 +106,22 @@ def _run(floor: Floor, until: int) -> None:
                 continue
             if floor.winding_up and not _wind_up(floor):
                 continue
-            if floor.heap[0].time > until:
+            if floor.clocks[1].time > until:
                 floor.now, floor.status = max(until, floor.now), Status.REACHED.value
                 return
-            floor.now, floor.spins = floor.heap[0].time, 0
+            floor.now, floor.spins = floor.clocks[1].time, 0
             floor.instants += 1
             if floor.instants & (_BREATH - 1) == 0:
                 floor.status = Status.BREATHE.value
                 return
-        code = pop(floor)
+        code = floor.clocks[1].code
         kind, index = code >> ENTITY_BITS, code & ((1 << ENTITY_BITS) - 1)
-        if kind == Event.COMPLETION or kind == Event.SETUP:
-            _on_activity_end(floor, index)
+        if (kind == Event.COMPLETION or kind == Event.SETUP) and index < len(floor.machines):
+            _on_work_end(floor, index)
+        elif kind == Event.ARRIVAL:
+            on_arrival(floor)
         else:
-            _on_other(floor, kind, index)
+            _on_heap_event(floor, kind, index)
 
 
 @compiled

@@ -2,8 +2,9 @@
 
 from floorsweep.core.jit import compiled, inlined
 from floorsweep.core.kernel.agenda import schedule
-from floorsweep.core.kernel.codes import NEVER, NONE, Event, Note, Status
+from floorsweep.core.kernel.codes import NONE, Event, Note, Status
 from floorsweep.core.kernel.state import Floor
+from floorsweep.core.kernel.tallies import due_date
 
 
 @inlined
@@ -27,7 +28,7 @@ def _write(floor: Floor, kind: int, station: int, machine: int, job: int, worker
         notice.order, notice.serial, notice.product = row.number, row.serial, row.product
         order = floor.orders[row.order]
         notice.quantity = order.quantity
-        notice.due = NEVER if order.allowance == NEVER else min(order.arrival, floor.now) + order.allowance
+        notice.due = due_date(floor, order)
     if floor.logged + 4 * floor.margin > len(floor.log):
         floor.status = Status.GROW.value
     if floor.urgent & (1 << kind):

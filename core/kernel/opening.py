@@ -106,7 +106,6 @@ def _age_clocks(floor: Floor) -> None:
 
 @compiled
 def on_arrival(floor: Floor) -> None:
-    floor.next_arrival = NEVER
     if floor.next_booking == len(floor.book):
         draw_order(floor)
         expect_order(floor)

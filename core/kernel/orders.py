@@ -1,7 +1,7 @@
 """Orders from arrival to delivery, the jobs made for them, and the window in which they count."""
 
 from floorsweep.core.jit import compiled, inlined
-from floorsweep.core.kernel.agenda import schedule
+from floorsweep.core.kernel.agenda import schedule, set_arrival
 from floorsweep.core.kernel.chains import append, push
 from floorsweep.core.kernel.codes import NEVER, NONE, OUTSIDE, WEEK, Event, Note, Status, Total
 from floorsweep.core.kernel.draws import draw, mix, uniform
@@ -193,24 +193,20 @@ def place_order(floor: Floor, number: int, product: int, quantity: int, priority
     _arrive(floor, order, launch_unit(floor, index))
 
 
-@inlined
-def expect_at(floor: Floor, time: int) -> None:
-    floor.next_arrival = time
-    schedule(floor, time, Event.ARRIVAL.value, 0)
-
-
 @compiled
 def expect_order(floor: Floor) -> None:
+    """Put the next arrival in the place of the last."""
     if floor.next_booking < len(floor.book):
-        expect_at(floor, max(floor.book[floor.next_booking].arrival, 0))
+        set_arrival(floor, max(floor.book[floor.next_booking].arrival, 0))
     elif floor.interarrival != NONE:
         gap = draw(floor, floor.interarrival, mix(floor.stream, _ARRIVALS + floor.next_number))
         floor.last_arrival = floor.now
-        expect_at(floor, floor.now + gap)
-    elif floor.endless:
-        floor.admitting = True
-    elif not floor.external:
-        floor.exhausted = floor.winding_up = True
+        set_arrival(floor, floor.now + gap)
+    else:
+        set_arrival(floor, NEVER)
+        floor.admitting |= floor.endless
+        if not (floor.endless or floor.external):
+            floor.exhausted = floor.winding_up = True
 
 
 @inlined

@@ -100,7 +100,7 @@ def reset(floor: Floor) -> None:
     floor.spare_job = floor.spare_order = floor.pending_station = floor.pending_crew = NONE
     floor.exhausted = floor.admitting = floor.winding_up = floor.auditing = floor.news = False
     floor.luck = floor.added = floor.logged = 0
-    floor.next_arrival, floor.next_number = NEVER, floor.first_number
+    floor.next_number = floor.first_number
     clear(floor.backlogs)
     clear_tallies(floor)
     shift(floor, Total.TIME.value, 1)

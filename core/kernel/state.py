@@ -449,7 +449,6 @@ class Floor(Row):
     stops: int
     events: int
     last_arrival: int
-    next_arrival: int
     next_booking: int
     added: int  # orders from outsiders
     next_number: int
@@ -482,6 +481,7 @@ class Floor(Row):
     news: bool
     request: Request
 
+    clocks: Table[Entry]
     heap: Table[Entry]
     gauges: Table[Gauge]
     stations: Table[Station]

@@ -1,7 +1,7 @@
 """Machines going down and coming back: failures, planned maintenance and scheduled outages."""
 
 from floorsweep.core.jit import compiled, inlined
-from floorsweep.core.kernel.activities import disband, halt, prepare, refresh, restate
+from floorsweep.core.kernel.activities import disband, halt, prepare, refresh, update_machine
 from floorsweep.core.kernel.agenda import schedule
 from floorsweep.core.kernel.codes import NEVER, NONE, Cause, Fate, Note, Phase
 from floorsweep.core.kernel.draws import draw, mix
@@ -66,10 +66,7 @@ def _set_down(floor: Floor, index: int, change: int) -> None:
         elif _is_calendar_failure(mode) and machine.down == 0:
             mode.due = floor.now + mode.left
             schedule(floor, mode.due, floor.failure_event, row)
-    if floor.activities[index].phase == Phase.NONE:
-        restate(floor, index)
-    else:
-        refresh(floor, index)
+    update_machine(floor, index)
 
 
 @compiled
@@ -122,7 +119,7 @@ def begin_deferred(floor: Floor, machine: Machine) -> None:
 @compiled
 def on_repaired(floor: Floor, repair: int) -> None:
     activity = floor.activities[repair]
-    activity.phase = Phase.NONE.value
+    activity.phase, activity.due = Phase.NONE.value, NEVER
     disband(floor, activity)
     index = repair - len(floor.machines)
     note(floor, Note.REPAIR.value, floor.machines[activity.machine].station, activity.machine, NONE, NONE, index)

@@ -57,6 +57,12 @@ def knot_rank(knot: int, orders: float) -> float:
 
 
 @inlined
+def due_date(floor: Floor, order: Order) -> int:
+    """An order that endless supply only offers would arrive now."""
+    return NEVER if order.allowance == NEVER else min(order.arrival, floor.now) + order.allowance
+
+
+@inlined
 def _tally(floor: Floor, index: int, order: Order, finished: bool) -> None:
     group = floor.groups[index]
     age = floor.now - order.arrival

@@ -1,20 +1,22 @@
 """Every feature through the command line, Python and Ray, on a usual input and on one ten times its size.
 
 A ratio well above 10 between the two sizes means that something grows faster than its job.
-`python benchmarks/features.py [WORD ...]` runs the rows whose names have one of the words.
+`python benchmarks/features.py [WORD ...] [--through Python]` runs the rows whose names have one of the words.
 """
 
+import argparse
 import json
-import os
-import shlex
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import chdir
+from functools import partial
 from itertools import count
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import floorsweep
 from floorsweep.sweep.study import Study
@@ -74,17 +76,16 @@ def routed(scale, kind):
     return plant(scale, products=products[kind])
 
 
-def order_book(scale):
-    rng, orders = np.random.default_rng(0), 10_000 * scale
-    dates = np.datetime64("2027-01-04T06:00:00") + np.cumsum(rng.exponential(100, orders)).astype("timedelta64[s]")
-    Path(f"orders{scale}.csv").write_text(
-        "order,product,arrival\n" + "".join(f"N{n},p{n % 50},{date}\n" for n, date in enumerate(dates))
-    )
-    Path("routes.csv").write_text(
-        "product,station,time\n"
-        + "".join(f"p{p},s{s},{0.5 + (p + s) % 9 / 10}\n" for p in range(50) for s in range(10))
-    )
-    return plant(1, products="routes.csv", demand={"orders": f"orders{scale}.csv"}, run={"replications": 3})
+def order_book(scale, suffix="csv"):
+    """10,000 orders, or 100,000, for 50 products."""
+    numbers = np.arange(10_000 * scale)
+    seconds = np.cumsum(np.random.default_rng(0).exponential(100, len(numbers))).astype("timedelta64[s]")
+    arrivals = np.datetime64("2027-01-04T06:00:00") + seconds
+    orders = pd.DataFrame({"order": numbers, "product": [f"p{n % 50}" for n in numbers], "arrival": arrivals})
+    (orders.to_csv if suffix == "csv" else orders.to_excel)(f"orders.{suffix}", index=False)
+    steps = [(f"p{p}", f"s{s}", 0.5 + (p + s) % 9 / 10) for p in range(50) for s in range(10)]
+    pd.DataFrame(steps, columns=["product", "station", "time"]).to_csv("routes.csv", index=False)
+    return plant(1, products="routes.csv", demand={"orders": f"orders.{suffix}"}, run={"replications": 3})
 
 
 def searched(scale, **more):
@@ -100,88 +101,99 @@ def logged(scale):
     return study
 
 
-CASES = {
-    **{name: ("simulate", lambda scale, own=own: plant(scale, own)) for name, own in STATION_FEATURES.items()},
-    **{kind: ("simulate", lambda scale, kind=kind: routed(scale, kind)) for kind in ("alternatives", "assembly")},
+def swept(scale):
+    return searched(scale, run={"length": 1000, "warmup": 200, "replications": 10})
+
+
+def decided(scale, policy):
+    return plant(scale, dispatch=policy, run={"length": 600, "warmup": 400, "replications": 10})
+
+
+CASES = {  # the command, and its study at a scale
+    **{name: ("simulate", partial(plant, station=own)) for name, own in STATION_FEATURES.items()},
+    **{kind: ("simulate", partial(routed, kind=kind)) for kind in ("alternatives", "assembly")},
     "pallets": ("simulate", lambda scale: plant(scale, pallets={"p": {"count": 20 * scale, "from": "s0"}})),
-    **{
-        f"policy: {name}": (
-            "simulate",
-            lambda scale, own=own: plant(scale, dispatch=own, run={"length": 600, "warmup": 400, "replications": 10}),
-        )
-        for name, own in POLICIES.items()
-    },
+    **{f"policy: {name}": ("simulate", partial(decided, policy=own)) for name, own in POLICIES.items()},
     "vehicles": ("simulate", lambda scale: Study("distribution-centre", {"run.replications": 2 * scale}).subject),
-    "automatic warm-up": ("simulate", lambda scale: plant(scale, run={"length": 2400})),
+    "automatic warm-up": ("simulate", partial(plant, run={"length": 2400})),
     "order book": ("simulate", order_book),
-    "sweep": ("sweep", lambda scale: searched(scale, run={"length": 1000, "warmup": 200, "replications": 10})),
+    "loading CSV": ("check", order_book),
+    "loading xlsx": ("check", partial(order_book, suffix="xlsx")),
+    "sweep": ("sweep", swept),
     "search": ("optimize", lambda scale: searched(10, budget={"replications": 1000 * scale})),
+    "report again": ("simulate", plant),
+    "sweep into MLflow": ("sweep", swept),
     "check": ("check", plant),
     "trace": ("trace", plant),
     "explain": ("explain", plant),
     "forecast": ("forecast", logged),
 }
+INTERFACES = ("Command line", "Python", "Ray")
 
 
-def seconds(function):
+def seconds(function, *arguments, **options):
     start = time.perf_counter()
-    function()
+    function(*arguments, **options)
     return time.perf_counter() - start
 
 
-def command(text):
-    return seconds(lambda: subprocess.run([sys.executable, *shlex.split(text)], check=True, capture_output=True))
+def python(*words):
+    return seconds(
+        subprocess.run, [sys.executable, *words], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    )
 
 
-def timings(verb, study):
-    """The Python column is in a process that has everything loaded. A study's time includes its report."""
-    Path("study.yaml").write_text(json.dumps(study))
-    if verb not in {"simulate", "sweep", "optimize"}:
-        more = ["log.jsonl"] * (verb == "forecast")
-        return (
-            command(f"-m floorsweep {verb} study.yaml {'--events log.jsonl' * len(more)}"),
-            seconds(lambda: getattr(floorsweep, verb)("study.yaml", *more)),
-            None,
+def timing(name, verb, interface):
+    """Python is this process, which has everything loaded. A study's time includes its report."""
+    options = {"events": "log.jsonl"} if verb == "forecast" else {}
+    if verb in {"simulate", "sweep", "optimize"}:
+        out = next(FOLDERS)
+        options = {"out": out, "tracking": f"sqlite:///{out}-store/mlflow.db" if "MLflow" in name else "off"}
+        options |= {"workers": 2} if interface == "Ray" else {}
+    elif interface == "Ray":
+        return None
+    if name == "report again":
+        floorsweep.simulate("study.yaml", **options | {"workers": 1}, progress=False)
+    if interface == "Python":
+        return seconds(getattr(floorsweep, verb), "study.yaml", **options)
+    return python("-m", "floorsweep", verb, "study.yaml", *(f"--{key}={value}" for key, value in options.items()))
+
+
+def start_up():
+    imports = min(python("-c", "import numba, pandas") for _ in range(5))
+    helps = min(python("-m", "floorsweep", "--help") for _ in range(5))
+    small = min(
+        python("-m", "floorsweep", "simulate", "one-shift", "--tracking=off", f"--out={next(FOLDERS)}")
+        for _ in range(5)
+    )
+    print(f"Importing numba and pandas: {imports:.2f} s")
+    print(f"--help: {helps / imports:.2f}x that. A small simulate: {small / imports:.1f}x.\n")
+
+
+def main(words, interfaces):
+    for policy in ("network", "agent"):  # compiles and imports
+        floorsweep.optimize(
+            searched(1, dispatch=POLICIES[policy], run={"length": 9, "warmup": 0}, budget={"replications": 40}),
+            progress=False,
         )
-    through = [
-        command(f"-m floorsweep {verb} study.yaml --tracking off --out {next(FOLDERS)} --workers {n}") for n in (1, 2)
-    ]
-    return (
-        through[0],
-        seconds(
-            lambda: getattr(floorsweep, verb)(
-                "study.yaml", out=next(FOLDERS), tracking="off", workers=1, progress=False
-            )
-        ),
-        through[1],
-    )
-
-
-def main(words):
-    floorsweep.simulate(
-        plant(1, dispatch={"network": {}}), {"run.length": 9}, tracking="off", progress=False
-    )  # compiles
-    imports, helps = (
-        min(command(text) for _ in range(3)) for text in ("-c 'import numba, pandas'", "-m floorsweep --help")
-    )
-    small = min(command(f"-m floorsweep simulate one-shift --tracking off --out {next(FOLDERS)}") for _ in range(3))
-    print(
-        f"Importing numba and pandas: {imports:.2f} s. --help: {helps / imports:.2f}x that. "
-        f"A small simulate: {small / imports:.1f}x.\n"
-    )
-    print("| Seconds | Command line | x10 | Python | x10 | Ray | x10 |\n|---|---|---|---|---|---|---|")
+    start_up()
+    print("| Seconds |", *(f"{interface} | x10 |" for interface in interfaces))
+    print("|---|" + "---|---|" * len(interfaces))
     for name, (verb, make) in CASES.items():
         if not words or any(word in name for word in words):
-            pairs = zip(timings(verb, make(1)), timings(verb, make(10)), strict=True)
-            print(
-                f"| {name} |",
-                " | ".join("" if value is None else f"{value:.2f}" for pair in pairs for value in pair),
-                "|",
-                flush=True,
-            )
+            times = {interface: [] for interface in interfaces}
+            for scale in (1, 10):
+                Path("study.yaml").write_text(json.dumps(make(scale)))
+                for interface, own in times.items():
+                    own.append(timing(name, verb, interface))
+            cells = ["" if time is None else f"{time:.2f}" for own in times.values() for time in own]
+            print("|", " | ".join([name, *cells]), "|", flush=True)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        os.chdir(scratch)
-        main(sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*")
+    parser.add_argument("--through", choices=INTERFACES, action="append")
+    chosen = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        main(chosen.words, chosen.through or INTERFACES)

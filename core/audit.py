@@ -16,6 +16,9 @@ def audit(block: Block) -> None:
     teams = np.bincount(workers["activity"][engaged], minlength=len(activities))
     pools = block["pools"]
     carried = np.bincount(jobs["pallet"][jobs["pallet"] != NONE], minlength=len(pools))
+    held = np.bincount(machines["station"], machines["jobs"], len(stations))
+    reworks = np.bincount(block["steps"]["station"], block["steps"]["rework"], len(stations)) > 0
+    swapped = reworks * (stations["machines"] * stations["batch_size"] - held)  # room for jobs that changed places
     rules = {
         "the WIP is the jobs that have entered": levels[Total.WIP] == jobs["entered"].sum(),
         "open parts are those ordered and not finished": levels[Total.OPEN]
@@ -24,10 +27,8 @@ def audit(block: Block) -> None:
             machines["jobs"] == np.bincount(jobs["holder"][jobs["holder"] >= 0], minlength=len(machines))
         ).all(),
         "no machine holds more than a batch": (machines["jobs"] <= stations["batch_size"][machines["station"]]).all(),
-        "buffers hold the jobs that are in them": (
-            buffered == np.where(stations["buffer"] > 0, stations["places"], 0)
-        ).all(),
-        "no buffer is overfilled": (buffered <= stations["buffer"]).all(),
+        "buffers hold the jobs that are in them": (buffered == stations["places"])[stations["buffer"] > 0].all(),
+        "no buffer is overfilled": (buffered - swapped <= stations["buffer"]).all(),
         "teams are the workers who are in them": (
             teams == activities["team"]["size"] + activities["helpers"]["size"]
         ).all(),

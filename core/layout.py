@@ -220,7 +220,6 @@ class Layout:
     def add_station(self, name: str, station: Station) -> None:
         index, batch, pools = self.stations[name], station.batch, list(self.plant.pallets.values())
         side_gates = [gate for members, gate in self.side_gates if name in members]
-        takes = _numbered(pool.start for pool in pools)[name]
         chooser = len(self.plant.stations) + self.crews[station.crew] if station.crew else index
         policy = self.factory.policies[chooser]
         ((feature, weight),) = (policy if policy.is_keyed else FIFO).terms.items()
@@ -236,9 +235,7 @@ class Layout:
             first_side_gate=self.extend("indices", side_gates),
             side_gates=len(side_gates),
             policy=chooser,
-            in_order=policy.is_keyed and len(self.shelves[name]) == 1 and not (station.crew or batch or takes != NONE),
             sort_by=(FEATURES.index(feature), weight),
-            keyed=policy.is_keyed,
             crew=self.crews[station.crew],
             setup_crew=self.crews[station.setters],
             **self.setups(station),
@@ -247,7 +244,7 @@ class Layout:
             batch_size=batch.size if batch else 1,
             batch_min=batch.fewest if batch else 1,
             batch_wait=_ticks_or(batch.wait if batch and batch.fewest > 1 else None, NEVER),
-            takes_pallet=takes,
+            takes_pallet=_numbered(pool.start for pool in pools)[name],
             frees_pallet=_numbered(pool.end for pool in pools)[name],
             calendar=self.calendar(station.shifts),
             finishes=station.at_shift_end == "finish",

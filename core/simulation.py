@@ -58,9 +58,8 @@ class Simulation:
 
     def show_choices(self) -> None:
         """Keep no buffer sorted, and pause at every real choice. The results stay the same. Call it before `begin`."""
-        policies, stations = self.block["policies"], self.block["stations"]
-        policies["keyed"] = stations["keyed"] = stations["in_order"] = 0
-        policies["asks_from"] = np.minimum(policies["asks_from"], 2)
+        policies = self.block["policies"]
+        policies["keyed"], policies["asks_from"] = False, np.minimum(policies["asks_from"], 2)
         self._grow()
 
     def listen(self, kinds: int, urgent: int = 0) -> None:

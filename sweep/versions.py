@@ -7,7 +7,7 @@ from importlib import metadata, resources
 from pathlib import Path
 
 FORMAT = 1  # of result folders
-ENGINE = 1  # goes up whenever the same study and seed would give other replications, which must then not be mixed
+ENGINE = 2  # goes up whenever the same study and seed would give other replications, which must then not be mixed
 
 
 @cache

@@ -68,7 +68,8 @@ class Figures:
             assert abs(mean - value) <= 2 * half_width + 1e-9 <= 0.1 * abs(value), (name, mean, half_width, value)
 
     def same_as(self, other):
-        assert self.failure == other.failure
+        # When a deadlock is noticed, and so its message, depends on when the kernel's pools grow.
+        assert (self.failure and self.failure[:2]) == (other.failure and other.failure[:2])
         np.testing.assert_array_equal(self.rows, other.rows)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import yaml
 from helpers import LOCAL, Figures, book, exponential, line, write
-from hypothesis import assume, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 from plants import random_plant
 
@@ -41,6 +41,7 @@ def by_hand(text, *orders, header="order,product,arrival", **more):
     ("rule", "key"), [("fifo", "-task.waited"), ("spt", "task.time"), ("edd", "task.due"), ("winq", "task.winq")]
 )
 @given(seed=st.integers(0, 10**9))
+@example(seed=487676)  # endless supply books a machine that has no buffer
 def test_an_agent_coding_a_rule_is_bit_identical_to_it(rule, key, seed):
     code(f"class Picker(Worker):\n    def choose(self, tasks):\n        return min(tasks, key=lambda task: {key})")
     assume(seed % 4 == 0)

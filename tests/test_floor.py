@@ -293,3 +293,14 @@ def test_memory_does_not_grow_with_time():
         simulation.replicate(0, 1)
         sizes.append(simulation.block.memory.nbytes)
     assert sizes[0] == sizes[1]
+
+
+@pytest.mark.parametrize("buffer", [0, 1, 4])
+@pytest.mark.parametrize("more", [{}, {"crew": "team"}, {"machines": 2}])
+def test_rework_at_a_full_station_costs_only_its_time(buffer, more):
+    stations = {"feed": {"time": 0.1}, "weld": {"time": 2, "buffer": buffer, "rework": {"share": 0.2}, **more}}
+    study = {"stations": stations, "crews": {"team": {"size": 1}}, "run": {"length": 2000, "warmup": 100}}
+    found = Figures(study, 20)
+    found.agree(throughput=30 * 0.8 * more.get("machines", 1))
+    found.are(stations__weld__busy=1)
+    assert found["stations.weld.queue"] <= buffer + 1e-9

@@ -55,7 +55,7 @@ def _list(floor: Floor, rank: int, station: int, job: int, activity: int) -> Non
 
 
 @inlined
-def _list_jobs(floor: Floor, index: int, policy: Policy) -> None:
+def _list_jobs(floor: Floor, index: int) -> None:
     station = floor.stations[index]
     for row in range(station.first_shelf, station.first_shelf + station.shelves):
         shelf = floor.shelves[row]
@@ -63,7 +63,7 @@ def _list_jobs(floor: Floor, index: int, policy: Policy) -> None:
             job = head(shelf.jobs, floor.jobs)
             while job != NONE:
                 _list(floor, 2 * floor.jobs[job].rank, index, job, NONE)
-                job = NONE if policy.keyed else floor.jobs[job].next
+                job = NONE if station.keyed else floor.jobs[job].next
     offer = station.offer
     if offer == NONE or (station.buffer == 0 and station.places > 0):  # a blocked job goes before new supply
         return
@@ -72,9 +72,9 @@ def _list_jobs(floor: Floor, index: int, policy: Policy) -> None:
 
 
 @compiled
-def _list_reloads(floor: Floor, index: int, policy: Policy) -> None:
+def _list_reloads(floor: Floor, index: int) -> None:
     """A worker who has just unloaded a machine loads it again before going anywhere else."""
-    _list_jobs(floor, index, policy)
+    _list_jobs(floor, index)
 
 
 @compiled
@@ -225,7 +225,7 @@ def serve_station(floor: Floor) -> None:
             start(floor, index, job, NONE)
     elif startable(floor, station) > 0:
         floor.task_count, floor.task_rank = 0, NEVER
-        _list_jobs(floor, index, floor.policies[station.policy])
+        _list_jobs(floor, index)
         if floor.task_count > 0:
             _decide(floor, floor.policies[station.policy], NONE)
 
@@ -241,13 +241,13 @@ def serve_crew(floor: Floor) -> None:
     floor.task_count, floor.task_rank = 0, NEVER
     here = floor.workers[worker].station
     if floor.workers[worker].unloaded == floor.now and floor.stations[here].ready:
-        _list_reloads(floor, here, policy)
+        _list_reloads(floor, here)
     index = NONE if floor.task_count > 0 else crew.ready.first
     if crew.calls.size > 0 and floor.task_count == 0:
         _list_calls(floor, crew, worker)
     while index != NONE:
         if speed_at(floor, floor.workers[worker], index) > 0:
-            _list_jobs(floor, index, policy)
+            _list_jobs(floor, index)
         index = floor.stations[index].next
     if floor.task_count > 0:
         _decide(floor, policy, worker)

@@ -201,6 +201,19 @@ def forward(floor: Floor, index: int) -> None:
         note(floor, Note.BLOCK.value, floor.machines[job.holder].station, job.holder, index, NONE, 1)
 
 
+@compiled
+def take_back(floor: Floor, index: int, step: int) -> None:
+    """A job to be reworked at its own full station changes places with the next one there, or neither could move."""
+    job = floor.jobs[index]
+    _divert(floor, job, step)
+    job.since = floor.now
+    note(floor, Note.BOUND.value, NONE, job.holder, index, NONE, job.station)
+    if floor.stations[job.station].takes_pallet != NONE:
+        free_pallet(floor, job)
+    lift(floor, index)
+    give_place(floor, index, floor.now)
+
+
 @inlined
 def admit(floor: Floor) -> None:
     """Let in the first job of the backlog that `wip_limit` and its buffer allow, if there is one."""

@@ -7,7 +7,7 @@ from floorsweep.core.kernel.chains import first_in_line, head, pull, remove
 from floorsweep.core.kernel.codes import NEVER, NONE, Note, Phase, Share
 from floorsweep.core.kernel.draws import draw, mix, uniform
 from floorsweep.core.kernel.features import least_setup, setup_between
-from floorsweep.core.kernel.flow import forward, free_pallet, let_in, lift
+from floorsweep.core.kernel.flow import forward, free_pallet, has_room, let_in, lift, take_back
 from floorsweep.core.kernel.notes import note
 from floorsweep.core.kernel.orders import ADDED, drop_job, launch, leave, strike_off
 from floorsweep.core.kernel.routes import move_on, send_to
@@ -158,9 +158,9 @@ def _deliver(floor: Floor, index: int) -> int:
 
 @compiled
 def _passes(floor: Floor, index: int) -> bool:
-    """Inspect a job. One that needs rework passes, with its route turned back."""
+    """Inspect a job, and return whether it is to go on. One that needs rework does, with its route turned back."""
     job = floor.jobs[index]
-    step = floor.steps[job.step]
+    row, step = job.step, floor.steps[job.step]
     chance = uniform(mix(job.seed ^ floor.luck, step.salt + _INSPECTION))
     if chance < step.scrap:
         _scrap(floor, index)
@@ -169,6 +169,12 @@ def _passes(floor: Floor, index: int) -> bool:
         count(floor, floor.stations[step.station].gauges + Share.REWORKED.value, 1)
         job.seed = mix(job.seed, _NEXT_VISIT)
         send_to(floor, job, step.rework_to)
+        if step.rework_to <= row < step.rework_to + floor.steps[step.rework_to].choices and not has_room(
+            floor.stations[step.station]
+        ):
+            move_on(floor, job)
+            take_back(floor, index, row)
+            return False
     return True
 
 

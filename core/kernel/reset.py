@@ -31,6 +31,11 @@ def _add_up_work(floor: Floor) -> None:
 def _reset_stations(floor: Floor) -> None:
     for index in range(len(floor.stations)):
         station = floor.stations[index]
+        # Endless supply that books a machine from outside has not arrived, so its key would move with the clock.
+        books = floor.endless and station.buffer == 0 and (station.batch_size > 1 or not floor.on_offer)
+        station.keyed = floor.policies[station.policy].keyed and not books
+        alone = station.crew == NONE and station.takes_pallet == NONE
+        station.in_order = station.keyed and alone and station.shelves == 1 and station.batch_size == 1
         clear(station.idle)
         station.places = station.waiting = station.work = station.qualified = 0
         station.offer = station.last_start = NONE

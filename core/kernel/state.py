@@ -198,9 +198,7 @@ class Station(Link):
     first_side_gate: int  # in `indices`: the gates of the steps for which it is one alternative
     side_gates: int
     policy: int
-    in_order: bool  # it has no crew, and can always start the head of its one shelf
     sort_by: Term  # the order of its jobs: the policy's if that is keyed, else by waiting time
-    keyed: bool
     crew: int
     setup_crew: int
     setups: int  # in `indices`: a matrix of distributions, by the setup classes of two products
@@ -220,6 +218,8 @@ class Station(Link):
     x: float
     y: float
 
+    keyed: bool  # its shelves are kept sorted
+    in_order: bool  # it has no crew, and can always start the head of its one shelf
     idle: Chain
     places: int  # taken, by jobs on the conveyor too
     waiting: int  # jobs on its shelves

@@ -15,11 +15,10 @@ from floorsweep.core.factory import Factory, at
 from floorsweep.core.kernel.codes import NONE
 from floorsweep.core.kernel.dispatch import TASK_FACTS
 from floorsweep.core.kernel.state import Floor
-from floorsweep.core.memory import CELL, Block
+from floorsweep.core.memory import Block, cell_of
 from floorsweep.core.tables import Files
 
-assert Floor.dtype.fields
-_DECIDER, _COUNT = (Floor.dtype.fields[name][1] // CELL for name in ("decider", "task_count"))
+_DECIDER, _COUNT = cell_of(Floor, "decider"), cell_of(Floor, "task_count")
 
 
 @dataclass(frozen=True)
@@ -121,18 +120,15 @@ class Cast:
     def question(self, block: Block) -> tuple[int, int, list[tuple[float, ...]]]:
         """At a decision: the role's key, the policy, and each task's row of `views`."""
         if block is not self._block:
-            self._block, self._cells, self._views = (
-                block,
-                block.memory.data,
-                block["views"].view("u1").data,
-            )
-        key = self._cells[_DECIDER]
-        policy = int(block["tasks"]["station"][0]) if key == NONE else self._policy_of[key]
+            self._block, self._views = block, block["views"].view("u1").data
+            self._stations = block["tasks"]["station"].data
+        key = block.cells[_DECIDER]
+        policy = self._stations[0] if key == NONE else self._policy_of[key]
         row = self._rows[policy]
         return (
             (-2 - policy if key == NONE else key),
             policy,
-            list(row.iter_unpack(self._views[: row.size * self._cells[_COUNT]])),
+            list(row.iter_unpack(self._views[: row.size * block.cells[_COUNT]])),
         )
 
 

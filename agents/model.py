@@ -22,6 +22,7 @@ from floorsweep.agents.usercode import described
 from floorsweep.agents.vehicles import Traffic, Vehicle
 from floorsweep.agents.views import State, Task
 from floorsweep.agents.worker import Worker
+from floorsweep.core.arrays import Rows
 from floorsweep.core.audit import audit
 from floorsweep.core.errors import SimulationError, shown
 from floorsweep.core.kernel.codes import MINUTE, NEVER, NONE, Action, Status
@@ -89,7 +90,7 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
 
     @property
     def now(self) -> float:
-        return self.state.now
+        return self.simulation.now / MINUTE
 
     @property
     def window(self) -> tuple[float, float]:
@@ -107,7 +108,7 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
         """Call a method in `delay` minutes. Unlike a SimPy process, such a timer is part of a snapshot."""
         self._count += 1
         heapq.heappush(
-            self._timers, (self.state.ticks + ticks(minutes(delay)), self._count, self._actor, function, arguments)
+            self._timers, (self.simulation.now + ticks(minutes(delay)), self._count, self._actor, function, arguments)
         )
 
     def subscribe(
@@ -186,7 +187,7 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
         def run(duration: float, task: Task | None = None) -> None:
             if self.simulation.block.root["status"] == Status.DECIDE:
                 self.simulation.act(Action.CHOOSE, NONE if task is None else offered.index(task))
-            end = self.state.ticks + ticks(minutes(duration))
+            end = self.simulation.now + ticks(minutes(duration))
             self._commit()
             while self._advance(end) == Status.ALARM:
                 self._take_turns()
@@ -195,7 +196,7 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
         try:
             self._imagining, self.observer, self._proposals = type(self._actor), None, []
             self.subscriptions = [s for s in self.subscriptions if s.owner is not None]
-            luck = self.state.ticks % (1 << 40) * 4099 + future
+            luck = self.simulation.now % (1 << 40) * 4099 + future
             self.random.seed(luck)
             self.rng.bit_generator.state = np.random.default_rng(luck).bit_generator.state
             self.simulation.act(Action.REDRAW, luck)
@@ -224,7 +225,7 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
                 return
             yield Last(self.env, max(self.now - self.env.now, 0))
             self._take_turns()
-            while self.env.peek() < inf and ticks(self.env.peek()) <= self.state.ticks:
+            while self.env.peek() < inf and ticks(self.env.peek()) <= self.simulation.now:
                 yield Last(self.env, self.env.peek() - self.env.now)
                 self._count_turn()
             self._commit()
@@ -247,7 +248,7 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
     def _set_alarm(self, time: int) -> None:
         if time != NEVER and (time < self._alarm or self._alarm == NONE):
             self._alarm = time
-            self.simulation.act(Action.ALARM, time=max(time, self.state.ticks))
+            self.simulation.act(Action.ALARM, time=max(time, self.simulation.now))
 
     def _decide(self) -> int:
         key, policy, rows = self.cast.question(self.simulation.block)
@@ -271,12 +272,21 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
     def _take_turns(self) -> None:
         """Hand out the news, then call the timers that are due."""
         self._count_turn()
-        now, notices = self.state.ticks, self.simulation.news()
+        now = self.simulation.now
         if self._alarm <= now:
             self._alarm = NONE
+        if self.simulation.has_news:
+            self._hand_out(self.simulation.news())
+        while self._timers and self._timers[0][0] <= now:
+            _, _, owner, function, arguments = heapq.heappop(self._timers)
+            self._call(owner, function, *arguments)
+            self._count_turn()
+
+    def _hand_out(self, notices: Rows) -> None:
         if self.observer is not None:
             self.observer.on_news(notices)
-        events = [event_from(notice, self.cast.names) for notice in notices[notices["kind"] < len(KINDS)].tolist()]
+            notices = notices[notices["kind"] < len(KINDS)]
+        events = [event_from(notice, self.cast.names) for notice in notices.tolist()]
         for subscription in self.subscriptions.copy() if events else ():
             was_empty = not subscription.held
             subscription.held += filter(subscription.wants, events)
@@ -284,10 +294,6 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
                 self._deliver(subscription)
             elif subscription.held and was_empty:
                 self.after(subscription.merge, self._deliver, subscription)
-        while self._timers and self._timers[0][0] <= now:
-            _, _, owner, function, arguments = heapq.heappop(self._timers)
-            self._call(owner, function, *arguments)
-            self._count_turn()
 
     def _deliver(self, subscription: Subscription) -> None:
         events, subscription.held = subscription.held, []
@@ -304,6 +310,8 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
             self.simulation.act(Action.WAKE)
 
     def _commit(self) -> None:
+        if not self._proposals:
+            return
         proposals, self._proposals, taken = sorted(self._proposals, key=lambda p: p.rank), [], set[Any]()
         for proposal in proposals:
             before = self.simulation.block.copy() if len(proposal.steps) > 1 else self.simulation.block
@@ -317,8 +325,8 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
             else:
                 proposal.status = "committed"
                 taken |= proposal.claims
-        self._rounds += bool(proposals)
-        if proposals and self._rounds % _AUDIT_EVERY == 1:
+        self._rounds += 1
+        if self._rounds % _AUDIT_EVERY == 1:
             audit(self.simulation.block)
 
     def _wind_up(self) -> None:
@@ -339,7 +347,7 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
         self.simulation.block["stations"]["ignored"] = [~(bits | observed) for bits in wanted.values()]
 
     def _count_turn(self) -> None:
-        now = self.state.ticks
+        now = self.simulation.now
         self._turns, self._turn_time = self._turns + 1 if now == self._turn_time else 0, now
         if self._turns > _MOST_TURNS:
             raise self._fault(self._actor, "keeps acting without time going on. Let it wait for something")

@@ -11,8 +11,8 @@ from pathlib import Path
 from types import ModuleType
 
 import numpy as np
-from numpy.typing import NDArray
 
+from floorsweep.core.arrays import Floats, Ints
 from floorsweep.core.errors import SimulationError
 from floorsweep.core.factory import Factory
 from floorsweep.core.jit import compiled, entry, inlined, load
@@ -23,8 +23,6 @@ from floorsweep.core.kernel.state import Floor, floor_at
 from floorsweep.core.policies import Network
 from floorsweep.core.simulation import Simulation
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
 _INPUT_GRID, _WEIGHT_GRID = 2.0**14, 2.0**8
 _ABREAST = 64  # replications in lockstep
 NO_GPU = "a network asks for `device: gpu`, and there is none here. Use `cpu`, or a GPU machine with the `gpu` extra."

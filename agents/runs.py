@@ -12,11 +12,11 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from floorsweep.agents.cast import Cast
 from floorsweep.agents.networks import in_lockstep
 from floorsweep.agents.usercode import described
+from floorsweep.core.arrays import Floats
 from floorsweep.core.errors import InputError, SimulationError, shown
 from floorsweep.core.kernel.codes import MINUTE, NEVER, NONE, Status
 from floorsweep.core.memory import Block
@@ -25,7 +25,6 @@ from floorsweep.core.simulation import Simulation
 if TYPE_CHECKING:
     from floorsweep.agents.model import FloorModel
 
-Floats = NDArray[np.float64]
 Reported = list[dict[str, float]]
 
 

@@ -1,6 +1,5 @@
 """Vehicles on a path network. They pick their way anew at every junction, as traffic and closures change."""
 
-from collections import Counter
 from typing import Any
 
 import networkx
@@ -18,7 +17,10 @@ class Traffic:
 
     def __init__(self, factory: Factory) -> None:
         self.factory = factory
-        self.on_link = Counter[tuple[str, str]]()
+        self.links = (
+            {(start, end): link for start, end, link in factory.roads.edges(data="link")} if factory.fleets else {}
+        )
+        self.on_link = dict.fromkeys(self.links, 0)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Traffic":
         copy = Traffic(self.factory)
@@ -30,15 +32,15 @@ class Traffic:
         return self.factory.roads
 
     def reopens_in(self, start: str, end: str, now: float) -> float:
-        closures = self.roads[start][end]["link"].closures
-        return max(
-            (c.at + c.duration - now for c in closures if ticks(c.at) <= ticks(now) < ticks(c.at + c.duration)),
-            default=0.0,
-        )
+        wait = 0.0
+        for closure in self.links[start, end].closures:
+            if ticks(closure.at) <= ticks(now) < ticks(closure.at + closure.duration):
+                wait = max(wait, closure.at + closure.duration - now)
+        return wait
 
     def time(self, start: str, end: str) -> float:
         """Of driving the link, for a vehicle that enters it now."""
-        link = self.roads[start][end]["link"]
+        link = self.links[start, end]
         return float(link.time * (1 + link.congestion * self.on_link[start, end]))
 
 
@@ -56,12 +58,14 @@ class Vehicle(Worker):
         self.model.subscribe(self, self._on_start, "start", self._trips)
 
     def choose(self, tasks: list[Task]) -> Task | None:
-        return min(tasks, key=lambda task: self.route(self.place, self._trips[task.station].start)[0])
+        starts = {self._trips[task.station].start for task in tasks}
+        times = {start: self.route(self.place, start)[0] if len(starts) > 1 else 0 for start in starts}
+        return min(tasks, key=lambda task: times[self._trips[task.station].start])
 
     def link_cost(self, start: str, end: str) -> float:
         """Override this to route another way. A closed link costs the wait until it opens."""
         traffic = self.model.traffic
-        driving = traffic.time(start, end) if self._spec.routing == "live" else traffic.roads[start][end]["time"]
+        driving = traffic.time(start, end) if self._spec.routing == "live" else traffic.links[start, end].time
         return float(traffic.reopens_in(start, end, self._clock) + driving)
 
     def route(self, start: str, end: str) -> tuple[float, list[str]]:
@@ -89,7 +93,8 @@ class Vehicle(Worker):
         if not self.stops:
             self._unload()
             return
-        here, ahead = self.place, self.route(self.place, self.stops[0])[1][1]
+        here, ways = self.place, traffic.roads[self.place]
+        ahead = next(iter(ways)) if len(ways) == 1 else self.route(here, self.stops[0])[1][1]
         if wait := traffic.reopens_in(here, ahead, self.now):
             self.model.after(wait, self._drive_on)
             return

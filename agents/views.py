@@ -192,11 +192,11 @@ class State:
 
     @property
     def ticks(self) -> int:
-        return int(self._simulation.block.root["now"])
+        return self._simulation.now
 
     @property
     def now(self) -> float:
-        return self.ticks / MINUTE
+        return self._simulation.now / MINUTE
 
     @property
     def wip(self) -> int:
@@ -210,8 +210,7 @@ class State:
     @property
     def part_minutes(self) -> float:
         """The time that all parts so far have been open. Its rise is what a decision adds to delivery times."""
-        level, area = self.table("gauges")[Total.OPEN].item()
-        return float(area + level * self.ticks) / MINUTE
+        return self._simulation.area(Total.OPEN) / MINUTE
 
     @property
     def backlog(self) -> list[JobView]:

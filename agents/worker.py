@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from math import inf
 from typing import TYPE_CHECKING
 
 import mesa
@@ -59,7 +60,7 @@ class Worker(mesa.Agent):  # type: ignore[misc]
 
     @property
     def now(self) -> float:
-        return self.model.state.now
+        return self.model.now
 
     @property
     def is_free(self) -> bool:
@@ -90,7 +91,7 @@ class Worker(mesa.Agent):  # type: ignore[misc]
         self,
         kinds: str | Iterable[str],
         stations: str | Iterable[str] | None = None,
-        priority: float = -1e9,
+        priority: float = -inf,
         merge: float = 0,
     ) -> None:
         """Have `react` called for these events. Those of one instant, or of `merge` minutes, come as one batch."""

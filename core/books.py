@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from floorsweep.core import cells
+from floorsweep.core.arrays import Floats, Ints
 from floorsweep.core.distributions import constant
 from floorsweep.core.errors import InputError, shown
 from floorsweep.core.plant import Option, Product, Station
@@ -52,10 +52,10 @@ class OrderBook:
 
     names: list[str]
     products: list[str]
-    arrivals: NDArray[np.float64]
-    dues: NDArray[np.float64]
-    quantities: NDArray[np.int64]
-    priorities: NDArray[np.int64]
+    arrivals: Floats
+    dues: Floats
+    quantities: Ints
+    priorities: Ints
     start: datetime | None
 
 

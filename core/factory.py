@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
@@ -36,6 +36,7 @@ class Factory:
     plant: Plant
     products: dict[str, Product]
     book: OrderBook | None
+    _visits: dict[str, dict[str, list[int]]] = field(default_factory=dict)
 
     @classmethod
     def read(cls, document: Mapping[str, Any], files: Files) -> "Factory":
@@ -105,6 +106,15 @@ class Factory:
     def route(self, product: str) -> Route:
         return self.products[product].route or self._whole_line
 
+    def visits(self, product: str) -> dict[str, list[int]]:
+        """By station: the steps of the product's route that can be done there."""
+        if product not in self._visits:
+            visits = self._visits[product] = dict[str, list[int]]()
+            for position, step in enumerate(self.route(product)):
+                for option in step:
+                    visits.setdefault(option.station, []).append(position)
+        return self._visits[product]
+
     def time(self, option: Option) -> Distribution:
         time = option.time or self.plant.stations[option.station].time
         assert time is not None
@@ -123,9 +133,8 @@ class Factory:
     def whereabouts(self, stock: Stock) -> tuple[str, int]:
         """The product of some opening WIP, and the first step of its route at that station."""
         product = stock.product or next(iter(self.products))
-        for position, step in enumerate(self.route(product)):
-            if any(option.station == stock.station for option in step):
-                return product, position
+        if positions := self.visits(product).get(stock.station):
+            return product, positions[0]
         raise InputError(f"'{stock.station}' is not on the route of '{product}'. Name a station that is.", "station")
 
     def pallets_on(self, product: str) -> list[str | None]:

@@ -11,14 +11,14 @@ import numpy as np
 from floorsweep.core.distributions import Distribution, constant
 from floorsweep.core.factory import Factory, Route
 from floorsweep.core.kernel.agenda import clock_rows
-from floorsweep.core.kernel.codes import NEVER, NONE, Cause, Duty, Event, Family, Fate, Share, Total
+from floorsweep.core.kernel.codes import MINUTE, NEVER, NONE, Cause, Duty, Event, Family, Fate, Share, Total
 from floorsweep.core.kernel.dispatch import TASK_FACTS
 from floorsweep.core.kernel.state import Floor
 from floorsweep.core.kernel.tallies import BINS
 from floorsweep.core.memory import Block, table_kinds
 from floorsweep.core.plant import Crew, Option, Station
 from floorsweep.core.policies import FEATURES, FIFO, Policy
-from floorsweep.core.times import MICROSECONDS, WEEK, merged, ticks
+from floorsweep.core.times import WEEK, merged, ticks
 
 
 @cache
@@ -31,7 +31,7 @@ def lay_out(factory: Factory) -> Block:
     return Layout(factory).block()
 
 
-def dist_row(time: Distribution, unit: float = MICROSECONDS) -> tuple[int, int, float, float, float]:
+def dist_row(time: Distribution, unit: float = MINUTE) -> tuple[int, int, float, float, float]:
     if time.is_fixed:
         return Family.CONSTANT, round(time.average * unit), 0, 0, 0
     return Family[time.dist.upper()], round(time.average * unit), *time.coefficients(unit)
@@ -75,7 +75,7 @@ class Layout:
         self.rows[table] += zip(values)
         return first
 
-    def dist(self, time: Distribution | None, unit: float = MICROSECONDS) -> int:
+    def dist(self, time: Distribution | None, unit: float = MINUTE) -> int:
         if time is None:
             return NONE
         if id(time) not in self.known_dists:
@@ -273,7 +273,7 @@ class Layout:
             alike=all(member.skills is None for member in crew.everyone.values()),
             repairs=any(name in station.menders for station in stations.values()),
             finishes=crew.at_shift_end == "finish" or name in self.factory.fleets,
-            pace=MICROSECONDS / crew.walking_speed if any(s.position for s in stations.values()) else 0,
+            pace=MINUTE / crew.walking_speed if any(s.position for s in stations.values()) else 0,
             gauges=self.crew_gauges + len(Duty) * index,
         )
 
@@ -293,8 +293,8 @@ class Layout:
         if book:
             orders, dated = rows[standing:], ~np.isnan(book.dues)
             orders["product"] = [self.products[name] for name in book.products]
-            orders["arrival"] = np.rint(book.arrivals * MICROSECONDS)
-            orders["due"][dated] = np.rint(book.dues[dated] * MICROSECONDS)
+            orders["arrival"] = np.rint(book.arrivals * MINUTE)
+            orders["due"][dated] = np.rint(book.dues[dated] * MINUTE)
             orders["quantity"], orders["priority"] = book.quantities, book.priorities
         return rows[np.argsort(rows["arrival"], kind="stable")]
 

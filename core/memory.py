@@ -19,11 +19,11 @@ from numba.core import cgutils
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
-from numpy.typing import NDArray
+
+from floorsweep.core.arrays import Ints, Rows
 
 CELL = 8
 R = TypeVar("R", bound="Row")
-Rows = NDArray[np.void]
 
 _SCALARS = {int: (np.int64, types.int64), bool: (np.int64, types.boolean), float: (np.float64, types.float64)}
 _EXTENT = np.dtype([("address", np.int64), ("size", np.int64), ("start", np.int64)])
@@ -32,16 +32,19 @@ _CLASSES: dict[str, type[Row]] = {}
 
 
 class Row:
-    """Subclasses declare fields by annotation: `int`, `bool`, `float`, another row, or a `Table` of rows."""
+    """Subclasses declare fields by annotation: `int`, `bool`, `float`, another row, or a `Table` of rows.
+
+    Large rows are padded to a power of two, so that a shift finds one. `packed` is for those that NumPy copies in bulk.
+    """
 
     dtype: ClassVar[np.dtype[np.void]]
     kinds: ClassVar[dict[str, Any]]
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, packed: bool = False) -> None:
         cls.kinds = {name: kind for name, kind in get_type_hints(cls).items() if get_origin(kind) is not ClassVar}
         formats = [np.dtype(_dtype(kind)) for kind in cls.kinds.values()]
         size = sum(field.itemsize for field in formats)
-        padded = 1 << (size - 1).bit_length() if size > 4 * CELL else size  # a row is then found by a shift
+        padded = size if packed or size <= 4 * CELL else 1 << (size - 1).bit_length()
         cls.dtype = np.dtype({"names": list(cls.kinds), "formats": formats, "itemsize": padded})
         _CLASSES[cls.__name__] = cls
 
@@ -65,20 +68,24 @@ def table_kinds(root: type[Row]) -> dict[str, type[Row]]:
     return {name: get_args(kind)[0] for name, kind in root.kinds.items() if get_origin(kind) is Table}
 
 
+def cell_of(row: type[Row], field: str) -> int:
+    assert row.dtype.fields
+    return int(row.dtype.fields[field][1]) // CELL
+
+
 @cache
-def _address_cells(name: str) -> NDArray[np.int64]:
-    root = _CLASSES[name]
-    assert root.dtype.fields
-    return np.array([root.dtype.fields[table][1] // CELL for table in table_kinds(root)])
+def _address_cells(name: str) -> Ints:
+    return np.array([cell_of(_CLASSES[name], table) for table in table_kinds(_CLASSES[name])])
 
 
 class Block:
     """A root row and its tables. `block.root["now"]` and `block["machines"]["state"]` are writable views."""
 
-    def __init__(self, kind: type[Row], memory: NDArray[np.int64]) -> None:
+    def __init__(self, kind: type[Row], memory: Ints) -> None:
         self.kind, self.memory = kind, memory
         self.address: int = memory.ctypes.data
         self.root: Any = np.frombuffer(memory, kind.dtype, count=1)[0]
+        self.cells = memory.data  # the quickest way for Python to read one; see `cell_of`
         self._tables: dict[str, Rows] = {}
         cells = _address_cells(kind.__name__)
         memory[cells] = memory[cells + 2] + self.address
@@ -119,7 +126,7 @@ class Block:
         return grown
 
 
-def _unpickle(kind: type[Row], memory: NDArray[np.int64]) -> Block:
+def _unpickle(kind: type[Row], memory: Ints) -> Block:
     return Block(kind, memory.copy())  # Ray delivers arrays read-only
 
 
@@ -174,8 +181,7 @@ class _Field(NamedTuple):
 def _field(builder: Any, row: _RowType, pointer: Any, name: str) -> _Field:
     """Locate a field. Each gets its own alias class, so LLVM knows that a store to one leaves the others alone."""
     cls = _CLASSES[row.row]
-    assert cls.dtype.fields
-    pointer = builder.gep(pointer, [_WORD(cls.dtype.fields[name][1] // CELL)], inbounds=True)
+    pointer = builder.gep(pointer, [_WORD(cell_of(cls, name))], inbounds=True)
     if cls.kinds[name] is float:
         pointer = builder.bitcast(pointer, ir.DoubleType().as_pointer())
     node = builder.module.add_metadata

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
+from floorsweep.core.arrays import Floats
 from floorsweep.core.factory import Factory
 from floorsweep.core.kernel.codes import HOUR, MINUTE, Duty, Share, Total
 from floorsweep.core.kernel.tallies import GROUP_CELLS, GROUP_SUMS, KNOTS
 from floorsweep.core.quantiles import LEVEL, pool_quantiles
 
-Floats = NDArray[np.float64]
 Sum = dict[int, float]  # of cells in the kernel's row of results
 
 MACHINE_STATES = ("busy", "setup", "down", "blocked", "starved", "waiting", "off")

@@ -7,12 +7,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, ValidationInfo, model_validator
 
 from floorsweep.core.errors import InputError, unknown
+from floorsweep.core.kernel.codes import Feature
 from floorsweep.core.spec import Minutes, Number, Spec, Whole, written_as
 
-FEATURES = (  # in the order of kernel.codes.Feature
-    *("waited", "time", "due", "age", "work_left", "slack", "steps_left", "next_time"),
-    *("queue", "setup", "walk", "blocking", "critical_ratio", "winq", "next_queue", "starving", "atc", "covert"),
-)
+FEATURES = tuple(feature.name.lower() for feature in Feature)
 RULES: dict[str, dict[str, float]] = {
     "fifo": {"waited": -1},
     "spt": {"time": 1},
@@ -29,7 +27,12 @@ RULES: dict[str, dict[str, float]] = {
     "nearest": {"walk": 1},
     "2pt+winq+npt": {"time": 2, "winq": 1, "next_time": 1},
 }
-_STEADY = {*FEATURES[:9], "walk", "blocking"}  # these never reorder the jobs within a buffer
+_STEADY = {
+    *FEATURES[: Feature.NEXT_TIME + 1],
+    "queue",
+    "walk",
+    "blocking",
+}  # these never reorder the jobs within a buffer
 
 
 class Network(Spec):

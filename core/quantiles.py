@@ -2,13 +2,10 @@
 
 import math
 
-import numpy as np
-from numpy.typing import NDArray
-
+from floorsweep.core.arrays import Floats
 from floorsweep.core.jit import compiled, entry
 from floorsweep.core.kernel.tallies import KNOTS, knot_rank
 
-Floats = NDArray[np.float64]
 LEVEL = 0.95
 
 

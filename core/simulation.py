@@ -5,18 +5,19 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from floorsweep.core.arrays import Floats, Rows, joined
 from floorsweep.core.errors import Deadlock, SimulationError
 from floorsweep.core.factory import Factory
 from floorsweep.core.jit import load
 from floorsweep.core.kernel.codes import MINUTE, NEVER, NONE, Action, Status
 from floorsweep.core.kernel.loop import advance
+from floorsweep.core.kernel.state import Floor
 from floorsweep.core.kernel.tallies import GROUP_CELLS
 from floorsweep.core.layout import lay_out, pool_sizes
-from floorsweep.core.memory import Block, Rows
+from floorsweep.core.memory import Block, cell_of
 from floorsweep.core.quantiles import pool_quantiles
 
-Floats = NDArray[np.float64]
-
+_NOW, _LOGGED = cell_of(Floor, "now"), cell_of(Floor, "logged")
 MOST_JOBS = 8_000_000  # under way at one time
 _HANDLED_BY_CALLER = frozenset({Status.DONE, Status.REACHED, Status.DECIDE, Status.ALARM})
 
@@ -32,6 +33,19 @@ class Simulation:
     def __init__(self, factory: Factory, block: Block | None = None) -> None:
         self.factory, self.block = factory, block or lay_out(factory)
         self._width = 1 + len(self.block["gauges"]) + GROUP_CELLS * len(self.block["groups"])
+
+    @property
+    def now(self) -> int:
+        return self.block.cells[_NOW]
+
+    @property
+    def has_news(self) -> bool:
+        return self.block.cells[_LOGGED] > 0
+
+    def area(self, gauge: int) -> float:
+        """A gauge's level, integrated over the ticks so far."""
+        level, area = self.block["gauges"][gauge].item()
+        return float(area + level * self.now)
 
     def begin(self, first: int, count: int = 1) -> None:
         """Get ready to run `count` replications, one after the other, from number `first` on."""
@@ -71,7 +85,7 @@ class Simulation:
     def news(self) -> Rows:
         """Empty the log."""
         floor = self.block.root
-        notices = self.block["log"][: floor["logged"]].copy()
+        notices = joined([self.block["log"][: floor["logged"]]])
         floor["logged"] = floor["news"] = 0
         return notices
 
@@ -131,7 +145,7 @@ class Simulation:
         )
 
     def _endless_instant(self) -> str:
-        now = self.block.root["now"]
+        now = self.now
         return (
             f"Minute {now / MINUTE:,.6g} never ends: endless supply passes "
             f"{self._stations(self.block['stations']['last_start'] == now)} in no time. "

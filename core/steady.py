@@ -4,22 +4,21 @@ from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
+from floorsweep.core.arrays import Floats
 from floorsweep.core.capacity import Capacity
 from floorsweep.core.factory import Factory
 from floorsweep.core.kernel.codes import HORIZON, MINUTE, Total
-from floorsweep.core.memory import Block
+from floorsweep.core.simulation import Simulation
 from floorsweep.core.times import LONGEST, WEEK, ticks
 
-Floats = NDArray[np.float64]
 PILOTS = 1 << 50  # their replication numbers, which no study uses
 _POINTS = 64  # on a pilot's curve
 
 
 class Steppable(Protocol):
-    @property
-    def block(self) -> Block: ...
+    simulation: Simulation
+
     def begin(self, first: int) -> None: ...
     def advance(self, until: int) -> int: ...
 
@@ -29,16 +28,15 @@ class Watched:
 
     def __init__(self, run: Steppable, replication: int) -> None:
         self.run, self.times, self.areas = run, [0.0], [0.0]
-        floor = run.block.root
+        floor = run.simulation.block.root
         floor["warmup"], floor["length"], floor["by_orders"] = 0, HORIZON, False
         run.begin(replication)
 
     def open_parts(self, until: float) -> float:
         """The mean number ordered but not finished since the last reading."""
         self.run.advance(ticks(until))
-        level, area = self.run.block["gauges"][Total.OPEN].item()
         self.times.append(until)
-        self.areas.append((area + level * float(ticks(until))) / MINUTE)
+        self.areas.append(self.run.simulation.area(Total.OPEN) / MINUTE)
         return (self.areas[-1] - self.areas[-2]) / (self.times[-1] - self.times[-2])
 
 

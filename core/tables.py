@@ -125,7 +125,7 @@ def _grids(
     if source.sheet is not None and source.sheet not in book.sheet_names:
         raise InputError(f"{source.file}: {unknown('sheet', source.sheet, book.sheet_names)}")
     for sheet in [source.sheet] if source.sheet else book.sheet_names:
-        yield sheet, "", iter(book.get_sheet_by_name(sheet).to_python(skip_empty_area=False))
+        yield sheet, "", iter(book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(skip_empty_area=False))
 
 
 class Table:

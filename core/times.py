@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from floorsweep.core.errors import InputError, shown, unknown
+from floorsweep.core.kernel.codes import MINUTE
 
-MICROSECONDS = 60_000_000  # in a minute
 DAY = 24 * 60
 WEEK = 7 * DAY
 LONGEST = 100 * 365 * DAY
@@ -54,7 +54,7 @@ def unit_length(unit: str) -> float:
 
 
 def ticks(time: float) -> int:
-    return round(time * MICROSECONDS)
+    return round(time * MINUTE)
 
 
 def spelled(time: float) -> str:

@@ -7,15 +7,14 @@ from functools import cached_property
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
+from floorsweep.core.arrays import Floats
 from floorsweep.core.errors import InputError, shown, unknown
 from floorsweep.core.metrics import ORDER_TIMES, Metrics, kind
 from floorsweep.core.spec import Number, Spec, written_as
 from floorsweep.core.times import minutes
 from floorsweep.sweep.space import Designs, Space, Variable, label
 
-Floats = NDArray[np.float64]
 Verdict = Literal["meets", "misses", "too close to call"]
 Weights = dict[str, Number | dict[str, Number]]
 

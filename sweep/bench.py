@@ -10,6 +10,7 @@ from floorsweep.agents.cast import Cast
 from floorsweep.agents.runs import PlantRun, run_model
 from floorsweep.agents.usercode import load
 from floorsweep.core import steady
+from floorsweep.core.arrays import Floats
 from floorsweep.core.capacity import Capacity, capacity
 from floorsweep.core.distributions import Distribution, constant
 from floorsweep.core.errors import Deadlock, InputError, SimulationError, shown
@@ -23,8 +24,6 @@ from floorsweep.core.times import minutes, ticks
 from floorsweep.sweep.document import changed, value_at
 from floorsweep.sweep.space import Design, Variable
 from floorsweep.sweep.study import BASE, OwnModel, Study
-
-Floats = NDArray[np.float64]
 
 
 class Terms(NamedTuple):
@@ -81,10 +80,9 @@ class Bench:
         self._laid, self._time_row = lru_cache(16)(self._lay_out), cache(self._time_row_of)
         self._own = lru_cache(1)(lambda design: study.model(study.space.changes(design)))
         self._patched: list[int] = []
-        self._readings: Readings | None = None
+        self._readings = study.readings
         if isinstance(study.base_model, Factory):
             compile_kernel()
-            self._readings = Readings(study.base_model)
             self._patched = [index for index, variable in enumerate(self._variables) if self._is_patchable(variable)]
         self._others = [index for index in range(len(self._variables)) if index not in self._patched]
 

@@ -13,10 +13,11 @@ from typing import Any
 import numpy as np
 
 from floorsweep.agents.networks import compile_lockstep
+from floorsweep.core.arrays import Floats
 from floorsweep.core.capacity import capacity
 from floorsweep.core.errors import InputError, SimulationError
 from floorsweep.core.factory import Factory
-from floorsweep.core.metrics import ORDER_TIMES, Floats, Readings, interval, kind
+from floorsweep.core.metrics import ORDER_TIMES, interval, kind
 from floorsweep.core.simulation import compile_kernel
 from floorsweep.core.steady import PILOTS
 from floorsweep.core.times import WEEK, spelled
@@ -49,7 +50,15 @@ def figure(mean: float, half_width: float) -> dict[str, Any]:
     }
 
 
-def check_length(study: Study) -> None:
+def check_run(study: Study) -> None:
+    """All that can be checked before a replication. The user's code tells its metrics only by running."""
+    with study.locating():
+        _check_length(study)
+    if study.readings and not study.runs_code:
+        study.aims(study.readings.metrics)
+
+
+def _check_length(study: Study) -> None:
     factory, length = study.base_model, study.run.length
     if not isinstance(factory, Factory):
         return
@@ -83,8 +92,7 @@ class Campaign:
         manifest = folder.manifest()
         self.terms, self.pilots = Terms(manifest["terms"][0], tuple(manifest["terms"][1])), manifest["pilots"]
         self.warnings: list[str] = [*study.files.notes, *manifest["warnings"]]
-        readings = Readings(study.base_model) if isinstance(study.base_model, Factory) else None
-        self.metrics = metrics_of(readings, self.terms)
+        self.metrics = metrics_of(study.readings, self.terms)
         self.aims, self.records = study.aims(self.metrics), Records(study.space, self.metrics)
         self.numbering: Callable[[Design], int] | None = None
         self.clock_offset: float | None = None  # under a time budget: the seconds spent before this process
@@ -96,10 +104,7 @@ class Campaign:
     def opened(cls, study: Study, command: str, options: Options) -> Iterator["Campaign"]:
         if options.workers is not None and options.workers < 1:
             raise InputError(f"--workers {options.workers} is impossible. Give 1 or more.")
-        with study.locating():
-            check_length(study)
-        if isinstance(study.base_model, Factory) and not study.runs_code:
-            study.aims(Readings(study.base_model).metrics)
+        check_run(study)
         folder = default_folder(study, command) if options.out is None else Folder(Path(options.out))
         with ExitStack() as stack:
             display = stack.enter_context(Display(options.progress))

@@ -6,10 +6,9 @@ import numpy as np
 
 from floorsweep.core.capacity import capacity
 from floorsweep.core.factory import Factory
-from floorsweep.core.metrics import Readings
 from floorsweep.core.plant import Plant
 from floorsweep.core.steady import exceeds_capacity
-from floorsweep.sweep.campaign import check_length
+from floorsweep.sweep.campaign import check_run
 from floorsweep.sweep.study import ModelSpec, Plan, Study
 
 
@@ -27,10 +26,7 @@ def check(study: Study) -> dict[str, Any]:
     factory = study.base_model
     if not isinstance(factory, Factory):
         return facts
-    with study.locating():
-        check_length(study)
-    if not study.runs_code:
-        study.aims(Readings(factory).metrics)
+    check_run(study)
     view = capacity(factory)
     rate = view.demand or _finite(view.expected) or 0.0
     resources = [

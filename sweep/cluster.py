@@ -29,7 +29,10 @@ def environment(values: Mapping[str, str]) -> Iterator[None]:
         yield
     finally:
         for name, value in before.items():
-            os.environ.pop(name) if value is None else os.environ.__setitem__(name, value)
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value
 
 
 @contextmanager
@@ -99,5 +102,8 @@ def connected(address: str | None, workers: int | None) -> Iterator[None]:
     """A Ray that the caller has started is used as it is, and left running."""
     with ExitStack() as stack:
         if not ("ray" in sys.modules and sys.modules["ray"].is_initialized()):
-            _join(stack, address) if address else _start_private(stack, workers)
+            if address:
+                _join(stack, address)
+            else:
+                _start_private(stack, workers)
         yield

@@ -1,8 +1,6 @@
 """`simulate`, `sweep` and `optimize` from start to end: run, look at the answer's floor, report, track."""
 
-import csv
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
 from floorsweep.core.errors import SimulationError
 from floorsweep.core.factory import Factory
@@ -12,10 +10,10 @@ from floorsweep.sweep.diagnosis import diagnose
 from floorsweep.sweep.ledger import STREAM
 from floorsweep.sweep.optimize import check_search, optimize
 from floorsweep.sweep.pool import Call, Crashed
+from floorsweep.sweep.records import design_in, design_lines
 from floorsweep.sweep.report import write_report
 from floorsweep.sweep.results import Result
 from floorsweep.sweep.simulate import simulate
-from floorsweep.sweep.space import Design
 from floorsweep.sweep.study import BASE, Study
 from floorsweep.sweep.sweeping import check_sweep, sweep
 
@@ -26,23 +24,6 @@ _COMMANDS: dict[str, tuple[Callable[[Study], object], Callable[[Campaign], Summa
     "sweep": (check_sweep, sweep),
     "optimize": (check_search, optimize),
 }
-
-
-def design_lines(path: Any, numbers: set[int]) -> dict[int, dict[str, str]]:
-    """Some rows of designs.csv, which may be far too large to parse whole."""
-    starts = {str(number).encode() for number in numbers}
-    with path.open("rb") as file:
-        lines = [file.readline(), *(line for line in file if line[: line.find(b",")] in starts)]
-    return {int(row["design"]): row for row in csv.DictReader(line.decode("utf-8-sig") for line in lines)}
-
-
-def design_in(study: Study, row: Mapping[str, str]) -> Design:
-    cells = [(v, row.get(v.path) or row.get(f"'{v.path}", "")) for v in study.space.variables]
-    if not all(cell for _, cell in cells):
-        return BASE
-    return tuple(
-        v.position[float(cell) if v.is_number else cell if cell in v.position else cell[1:]] for v, cell in cells
-    )
 
 
 def _table(campaign: Campaign, summary: Summary) -> list[Summary]:
@@ -61,7 +42,7 @@ def _table(campaign: Campaign, summary: Summary) -> list[Summary]:
             name: {"mean": float(m) if m else None, "half_width": float(h) if h else None}
             for name, (m, h) in cells.items()
         }
-        params = campaign.study.params(design_in(campaign.study, row))
+        params = campaign.study.params(design_in(campaign.study.space, row))
         facts = {
             "design": int(row["design"]),
             "role": row.get("role", ""),

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from floorsweep.core.metrics import Floats
+from floorsweep.core.arrays import Floats
 from floorsweep.sweep.campaign import Campaign
 from floorsweep.sweep.space import Design
 
 SAFE = 2.5  # standard errors by which a design must be within a limit to be surely so
-_BARRED = 1e9  # the violation of a design that is overloaded or leaves orders unfinished
+BARRED = 1e9  # the violation of a design that is overloaded or leaves orders unfinished
 
 
 def standard_error(values: Floats, axis: int = 0) -> Floats:
@@ -93,7 +93,7 @@ class Contest:
         """How far it is outside the limits, if they are `margin` standard errors tighter; then its losses."""
         scores = self.scores(design, count, stream)
         means = np.nan_to_num(scores.mean(axis=0))
-        violation = _BARRED * bool(self.bar(design, count, stream))
+        violation = BARRED * bool(self.bar(design, count, stream))
         if self.aims.limits:
             excess = means[self.goals :] + margin * np.nan_to_num(standard_error(scores[:, self.goals :]))
             violation += float((np.maximum(excess - 1e-12, 0) / self._scales).sum())

@@ -4,15 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from floorsweep.core.kernel.codes import MINUTE, NEVER, Duty, Note, Share
-from floorsweep.core.metrics import Floats, interval
+from floorsweep.core.arrays import Floats
+from floorsweep.core.kernel.codes import MINUTE, NEVER, NONE, Duty, Note, Share, Total
+from floorsweep.core.metrics import interval
 from floorsweep.sweep.bench import Bench, Laid, Terms
 from floorsweep.sweep.campaign import figure
 from floorsweep.sweep.recording import Recording, Steps, bits, typical_step, window_start
 from floorsweep.sweep.space import Design
 
 _POINTS = 100
-_OPERATIONS = 1_000_000  # in all the replications looked at; a twentieth of that with agents
+_OPERATIONS = 1_000_000  # in all the replications looked at; fewer where Python takes part
 _MOMENTS = 2000  # at which the bottleneck is determined, in each
 
 
@@ -28,10 +29,11 @@ def _active_for(members: list[Steps], active: list[int], resting: int, end: int,
     times = np.concatenate([steps.times for steps in members])
     order = np.argsort(times, kind="stable")
 
-    def total(chosen: Any) -> Any:
-        return np.cumsum(np.concatenate([np.diff(chosen(steps.values) * 1, prepend=0) for steps in members])[order])
+    def total(states: Any) -> Any:
+        return np.cumsum(np.concatenate([np.diff(states[steps.values], prepend=0) for steps in members])[order])
 
-    working, spare = total(lambda v: np.isin(v, active)), total(lambda v: ~np.isin(v, [*active, resting]))
+    states = np.array([*Share, NONE])
+    working, spare = total(np.isin(states, active) * 1), total(~np.isin(states, [*active, resting]) * 1)
     lengths = np.diff(times[order], append=end).astype(float)
     is_active = (spare == 0) & (working > 0)
     periods = np.cumsum((spare > 0) & (lengths > 0))
@@ -69,7 +71,9 @@ def bottleneck_shares(recording: Recording, laid: Laid) -> Floats:
 def diagnose(bench: Bench, terms: Terms, design: Design, first: int, count: int, window: float) -> dict[str, Any]:
     """From a few of the design's replications, run again. `window` is the minutes that they measured."""
     laid = bench.whole(design, terms)
-    operations = _OPERATIONS // (20 if laid.factory.is_hybrid or laid.cast.networks else 1)
+    operations = _OPERATIONS // (
+        100 if laid.factory.fleets else 20 if laid.factory.is_hybrid or laid.cast.networks else 1
+    )
     opens = window_start(laid)
     end = min(opens + max(int(window * MINUTE), _POINTS), opens + typical_step(laid, operations / 2))
     count = int(np.clip(typical_step(laid, operations) // end, min(count, 2), min(count, 10)))
@@ -80,7 +84,7 @@ def diagnose(bench: Bench, terms: Terms, design: Design, first: int, count: int,
         recording, areas = Recording(laid, replication, bits(Note.MACHINE, Note.WORKER)), {0: 0.0}
         for time in sorted({*times[1:].tolist(), opens, watched}):
             recording.advance(time)
-            areas[time] = recording.wip_area()
+            areas[time] = recording.run.simulation.area(Total.WIP)
             if time == opens:
                 recording.start = opens
             if time == watched and recording.end > opens:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from floorsweep.core.metrics import Floats
+from floorsweep.core.arrays import Floats
 from floorsweep.sweep.space import Designs, Space
 
 _LEVELS = 8

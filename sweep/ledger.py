@@ -9,15 +9,14 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
+from floorsweep.core.arrays import Floats
 from floorsweep.sweep.bench import Bench, Failure, Outcome, Stretch, Terms, is_growing
 from floorsweep.sweep.folder import Folder
 from floorsweep.sweep.pool import Call, Crashed, Pool
 from floorsweep.sweep.records import Records
 from floorsweep.sweep.space import Design
 
-Floats = NDArray[np.float64]
 STREAM = 10**9  # replication numbers in one stream; streams share no random numbers
 _SAVE_EVERY = 1.0  # seconds
 

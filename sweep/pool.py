@@ -1,16 +1,18 @@
-"""Calling a study's `Bench` many times over: in this process or, where that pays, on Ray."""
+"""Calling a study's `Bench` many times over: in this thread, in several or, where that pays, on Ray."""
 
 import os
 import pickle
 import sys
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple
 
 from floorsweep.agents.networks import NO_GPU, cupy_if_present
 from floorsweep.core.errors import InputError
@@ -20,8 +22,8 @@ from floorsweep.sweep.progress import Display
 from floorsweep.sweep.study import Study
 from floorsweep.sweep.versions import build
 
-T = TypeVar("T")
 _RAY_COSTS = 6.0  # seconds, to start and to stop
+_LONGEST_IN_THREAD = 1.0  # seconds of one replication; Ctrl-C has to wait for it
 _NOT_WORTH_SENDING = 0.004  # seconds of work
 _benches: dict[str, Bench] = {}  # in a Ray worker: that of its latest study
 
@@ -40,12 +42,20 @@ class Crashed:
     """In place of the result of a call whose worker died on every attempt."""
 
 
-def _timed(bench: Bench, function: Callable[..., T], arguments: tuple[Any, ...]) -> tuple[T, float]:
-    start = time.perf_counter()
-    return function(bench, *arguments), time.perf_counter() - start
+class Answer(NamedTuple):
+    result: Any
+    seconds: float
+    waited: float  # of those, off the processor: in a thread, mostly for Python's lock
 
 
-def serve(key: str, study: list[Any], call: bytes, home: str | None) -> tuple[Any, float]:
+def _timed(bench: Bench, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Answer:
+    start, used = time.perf_counter(), time.thread_time()
+    result = function(bench, *arguments)
+    seconds = time.perf_counter() - start
+    return Answer(result, seconds, seconds - (time.thread_time() - used))
+
+
+def serve(key: str, study: list[Any], call: bytes, home: str | None) -> Answer:
     """One call in a Ray worker."""
     import ray
 
@@ -86,7 +96,9 @@ def own_cores() -> int:
 class Pool:
     def __init__(self, study: Study, workers: int | None, address: str | None, display: Display) -> None:
         self.study, self._workers, self._address, self._display = study, workers, address, display
-        self._stack = ExitStack()
+        self._stack, self._own, self._threads = ExitStack(), threading.local(), ThreadPoolExecutor(own_cores())
+        self._stack.callback(self._threads.shutdown, cancel_futures=True)
+        self._worked = self._waited = 0.0  # seconds, over all calls
         self.seconds: float | None = None  # per replication
         self.expected = 0  # replications still to come
         self.cores, self.on_ray, self._largest, self._counted = 1, False, 1, 0.0
@@ -95,9 +107,10 @@ class Pool:
         self._home = None if address else str(Path.home())
         self._ray_only = bool(address) or (workers or 0) > 1 or (study.runs_code and workers is None)
 
-    @cached_property
-    def bench(self) -> Bench:
-        return Bench(self.study)
+    def _run_here(self, call: Call) -> Answer:
+        if not hasattr(self._own, "bench"):
+            self._own.bench = Bench(self.study)
+        return _timed(self._own.bench, call.function, call.arguments)
 
     def _connect(self) -> None:
         self._display.stage("Joining the Ray cluster" if self._address else "Starting Ray", slow=True)
@@ -121,9 +134,17 @@ class Pool:
         self.cores = min(self.cores, self._workers or self.cores)
 
     def _choose_place(self) -> None:
-        work, cores = self.expected * (self.seconds or 0), own_cores() if self._workers is None else 1
+        """The kernel runs without Python's lock, so threads serve a plant that needs no Python. Ray starts once it
+        would save more than it costs: on the cores left idle, or on the time that threads wait for each other."""
+        if self.on_ray:
+            return
+        saving = 0.0
+        if self._workers is None and self.seconds:
+            self.cores = own_cores() if self.seconds < _LONGEST_IN_THREAD and not self.study.needs_python else 1
+            working = 1 - self._waited / max(self._worked, 1) if self.cores > 1 else 1
+            saving = self.expected * self.seconds * (1 / self.cores - working / own_cores())
         started = "ray" in sys.modules and sys.modules["ray"].is_initialized() and self._workers != 1
-        if not self.on_ray and (self._ray_only or started or work * (1 - 1 / cores) > _RAY_COSTS):
+        if self._ray_only or started or saving > _RAY_COSTS:
             self._connect()
 
     def task_size(self, batch: int) -> int:
@@ -132,33 +153,43 @@ class Pool:
         if self.seconds is None:
             return 1
         longest = max(1.0, self.cores / 200) if self.on_ray else 0.5
-        shares = self.cores * (4 if batch * self.seconds > 0.4 * self.cores else 1) if self.on_ray else 1
+        shares = self.cores * (4 if batch * self.seconds > 0.4 * self.cores > 0.4 else 1)
         return max(1, min(int(longest / self.seconds), -(-batch // shares), 16 * self._largest, 100_000))
 
-    def _learn(self, call: Call, seconds: float) -> None:
+    def _learn(self, call: Call, answer: Answer) -> Any:
+        self._worked, self._waited = self._worked + answer.seconds, self._waited + answer.waited
         if call.replications:
-            each, weight = max(seconds / call.replications, 1e-7), min(0.5, call.replications / self._largest)
-            first_large = self.seconds is None or call.replications > self._largest
-            self.seconds = each if first_large or not self.seconds else self.seconds + weight * (each - self.seconds)
+            each = max(answer.seconds / call.replications, 1e-7)
+            weight = 1 if call.replications > self._largest else min(0.5, call.replications / self._largest)
+            self.seconds = self.seconds + weight * (each - self.seconds) if self.seconds else each
             self._largest = max(self._largest, call.replications)
+        return answer.result
 
     def map(
         self, calls: Iterable[Call], meanwhile: Callable[[], object] = lambda: None, batch: int | None = None
     ) -> Iterator[tuple[Call, Any]]:
         """Each call with its result, in order. `meanwhile` runs once, while the first are under way."""
-        calls = iter(calls)
+        calls, meanwhile = iter(calls), cache(meanwhile)
         small = batch is not None and batch * (self.seconds or 1) < _NOT_WORTH_SENDING and not self.study.runs_code
         self._choose_place()
-        while (small or not self.on_ray) and (call := next(calls, None)):
-            result, seconds = _timed(self.bench, call.function, call.arguments)
-            self._learn(call, seconds)
-            yield call, result
-        if self.on_ray and not small:
+        while (small or (self.cores == 1 and not self.on_ray)) and (call := next(calls, None)):
+            yield call, self._learn(call, self._run_here(call))
+        yield from self._map_on_threads(calls, meanwhile)
+        if self.on_ray:
             yield from self._map_on_ray(calls, meanwhile)
-        else:
-            meanwhile()
 
-    def _map_on_ray(self, calls: Iterator[Call], meanwhile: Callable[[], object] | None) -> Iterator[tuple[Call, Any]]:
+    def _map_on_threads(self, calls: Iterator[Call], meanwhile: Callable[[], object]) -> Iterator[tuple[Call, Any]]:
+        line = deque[tuple[Call, Future[Answer]]]()
+        while line or not self.on_ray:
+            while len(line) < 2 * self.cores and not self.on_ray and (call := next(calls, None)):
+                line.append((call, self._threads.submit(self._run_here, call)))
+            meanwhile()
+            if not line:
+                return
+            call, future = line.popleft()
+            yield call, self._learn(call, future.result())
+
+    def _map_on_ray(self, calls: Iterator[Call], meanwhile: Callable[[], object]) -> Iterator[tuple[Call, Any]]:
         import ray
 
         line, running, finished = deque[Call](), dict[Any, Call](), dict[int, Any]()
@@ -175,9 +206,7 @@ class Pool:
             while len(running) < room and len(line) < 4 * room and (call := next(calls, None)):
                 line.append(call)
                 submit(call)
-            if meanwhile:
-                meanwhile()
-                meanwhile = None
+            meanwhile()
             if not line:
                 return
             if ray.wait(list(running), timeout=1.0)[0]:
@@ -205,5 +234,4 @@ class Pool:
             return Crashed()
         if isinstance(answer, str):
             raise InputError(f"--cluster: {answer}, and this machine has {build()}. Install the same on every node.")
-        self._learn(call, answer[1])
-        return answer[0]
+        return self._learn(call, answer)

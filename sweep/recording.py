@@ -6,20 +6,18 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from floorsweep.agents.views import Task
+from floorsweep.core.arrays import Ints, Rows, joined
 from floorsweep.core.errors import SimulationError
-from floorsweep.core.kernel.codes import HORIZON, MINUTE, NEVER, NONE, Note, Status, Total
+from floorsweep.core.kernel.codes import HORIZON, MINUTE, NEVER, NONE, Note, Status
 from floorsweep.core.kernel.dispatch import TASK_FACTS
 from floorsweep.core.kernel.state import Notice
-from floorsweep.core.memory import Rows
 from floorsweep.sweep.bench import Laid
 
 EVERYTHING = (1 << len(Note)) - 1
 MOST_NOTICES = 5_000_000
 STATES = (Note.MACHINE, Note.WORKER, Note.MENDING, Note.BOUND)  # each holds until its subject's next
-Ints = NDArray[np.int64]
 
 
 def bits(*kinds: Note) -> int:
@@ -81,7 +79,7 @@ class Recording:
 
     @property
     def now(self) -> int:
-        return int(self.run.block.root["now"])
+        return self.run.simulation.now
 
     def on_news(self, notices: Rows) -> None:
         self._notices.append(notices)
@@ -128,13 +126,13 @@ class Recording:
         self._notices.append(self.run.simulation.news())
         self.end = self.now
         if self.now < self.start:
-            self._notices = [_latest(np.concatenate(self._notices))]
+            self._notices = [_latest(joined(self._notices))]
 
     def drain(self, until: int) -> Rows:
         """Advance, and hand over the notices instead of keeping them."""
         self.start = 0
         self.advance(until)
-        notices, self._notices = np.concatenate(self._notices), []
+        notices, self._notices = joined(self._notices), []
         return notices
 
     def skip_to(self, time: int) -> "Recording":
@@ -157,13 +155,9 @@ class Recording:
         self.kinds = 0
         self.run.simulation.listen(*[int(self.run.block.root["urgent"])] * 2)
 
-    def wip_area(self) -> float:
-        level, area = self.run.block["gauges"][Total.WIP].item()
-        return float(area + level * self.now)
-
     @cached_property
     def notices(self) -> Rows:
-        return np.concatenate(self._notices)
+        return joined(self._notices)
 
     def of(self, *kinds: Note) -> Rows:
         return self.notices[np.isin(self.notices["kind"], kinds)]
@@ -173,12 +167,13 @@ class Recording:
         subject, count = (
             ("worker", len(self.names.workers)) if kind == Note.WORKER else ("machine", len(self.names.machines))
         )
-        notices = self.of(kind)
-        notices = notices[np.argsort(notices[subject], kind="stable")]
-        ends, found = np.searchsorted(notices[subject], np.arange(count + 1)), []
-        for first, last in pairwise(ends):
-            times = np.append(self.start, np.maximum(notices["time"][first:last], self.start))
-            values = np.append(NONE, notices[value][first:last])
+        rows = np.flatnonzero(self.notices["kind"] == kind)
+        subjects = self.notices[subject][rows]
+        rows = rows[np.argsort(subjects.astype(np.min_scalar_type(count)), kind="stable")]  # small types sort faster
+        changes = np.maximum(self.notices["time"][rows], self.start), self.notices[value][rows]
+        found = []
+        for first, last in pairwise([0, *np.bincount(subjects, minlength=count).cumsum()]):
+            times, values = np.append(self.start, changes[0][first:last]), np.append(NONE, changes[1][first:last])
             lasting = np.append(np.diff(times) > 0, True)
             found.append(Steps(times[lasting], values[lasting]))
         return found
@@ -187,7 +182,7 @@ class Recording:
 def _latest(notices: Rows) -> Rows:
     states = notices[np.isin(notices["kind"], STATES)][::-1]
     subjects = np.where(states["kind"] == Note.WORKER, states["worker"], states["machine"]) * len(Note) + states["kind"]
-    return states[np.sort(np.unique(subjects, return_index=True)[1])][::-1]
+    return states[np.sort(np.unique(subjects, return_index=True)[1])[::-1]]
 
 
 def typical_step(laid: Laid, operations: float) -> int:

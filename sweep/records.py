@@ -1,7 +1,8 @@
 """Replications as Parquet and designs as CSV."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from csv import DictReader
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,10 @@ import pyarrow.csv as csv
 import pyarrow.parquet as parquet
 from numpy.typing import NDArray
 
+from floorsweep.core.arrays import Floats, Ints
 from floorsweep.core.metrics import Metrics, interval
 from floorsweep.sweep.space import Design, Designs, Space
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
 _NOTES = b"floorsweep"
 
 
@@ -31,6 +31,23 @@ def _arrow(values: NDArray[Any], missing: NDArray[np.bool_] | None = None) -> An
     valid = None if missing is None or not missing.any() else pa.py_buffer(np.packbits(~missing, bitorder="little"))
     return pa.Array.from_buffers(
         pa.from_numpy_dtype(values.dtype), len(values), [valid, pa.py_buffer(np.ascontiguousarray(values))]
+    )
+
+
+def design_lines(path: Path, numbers: set[int]) -> dict[int, dict[str, str]]:
+    """Some rows of designs.csv, which may be far too large to parse whole."""
+    starts = {str(number).encode() for number in numbers}
+    with path.open("rb") as file:
+        lines = [file.readline(), *(line for line in file if line[: line.find(b",")] in starts)]
+    return {int(row["design"]): row for row in DictReader(line.decode("utf-8-sig") for line in lines)}
+
+
+def design_in(space: Space, row: Mapping[str, str]) -> Design:
+    cells = [(v, row.get(v.path) or row.get(f"'{v.path}", "")) for v in space.variables]
+    if not all(cell for _, cell in cells):
+        return ()
+    return tuple(
+        v.position[float(cell) if v.is_number else cell if cell in v.position else cell[1:]] for v, cell in cells
     )
 
 

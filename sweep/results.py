@@ -1,6 +1,5 @@
 """A finished study, as Python sees it."""
 
-import json
 from collections.abc import Mapping
 from functools import cached_property
 from os import PathLike
@@ -57,9 +56,7 @@ class Result:
     def designs(self) -> "pd.DataFrame":
         import pandas as pd
 
-        return pd.read_csv(
-            self.folder / "designs.csv", float_precision="round_trip", keep_default_na=False, na_values=[""]
-        )
+        return pd.read_csv(self.folder / "designs.csv", keep_default_na=False, na_values=[""])
 
     @cached_property
     def replications(self) -> "pd.DataFrame":
@@ -67,9 +64,6 @@ class Result:
 
         table = pd.read_parquet(self.folder / "replications").drop_duplicates(["design", "replication"])
         return table.sort_values(["design", "replication"], ignore_index=True)
-
-    def to_json(self) -> str:
-        return json.dumps({**self.summary, "out": str(self.folder)}, allow_nan=False)
 
     def __repr__(self) -> str:
         return (

@@ -11,8 +11,8 @@ from floorsweep.core.errors import InputError, SimulationError, shown
 from floorsweep.core.factory import Factory
 from floorsweep.sweep.bench import Bench, Laid, Stretch, Terms
 from floorsweep.sweep.campaign import Campaign, Options
-from floorsweep.sweep.commands import design_in, design_lines
 from floorsweep.sweep.folder import HOME, Folder, slug
+from floorsweep.sweep.records import design_in, design_lines
 from floorsweep.sweep.space import Design
 from floorsweep.sweep.study import Source, Study
 from floorsweep.sweep.wording import subject
@@ -94,4 +94,4 @@ def design_of(folder: Folder, study: Study, number: int) -> Design:
     )
     if table is None or number not in (rows := design_lines(table, {number})):
         raise InputError(f"{folder.path} has no design {number}. Take a number from its designs.csv.")
-    return design_in(study, rows[number])
+    return design_in(study.space, rows[number])

@@ -1,18 +1,19 @@
 """The last phases: choosing among the finalists, then measuring the choice on replications that had no part in it."""
 
-from typing import Any
-
 import numpy as np
 
-from floorsweep.core.metrics import Floats, interval, t_value
-from floorsweep.sweep.aims import verdict
+from floorsweep.core.arrays import Floats
+from floorsweep.core.metrics import interval, t_value
+from floorsweep.sweep.aims import Goal, verdict
 from floorsweep.sweep.campaign import Summary, figure
 from floorsweep.sweep.contest import SAFE, Contest, fronts, standard_error
+from floorsweep.sweep.ledger import STREAM
 from floorsweep.sweep.simulate import verdicts
 from floorsweep.sweep.space import Design
 
 ERROR = 0.05
 _FIRST_STAGE = 20
+_SECOND_CHOICE = "The first choice failed its confirmation; this one is the next."
 
 
 def _h_squared(designs: int, first: int) -> float:
@@ -141,7 +142,7 @@ class _Confirmation:
                 for goal, mean, half in zip(goals, *interval(values[:, : len(goals)]), strict=True)
             ]
 
-        facts |= {"replications": count, "first_replication": stream * 10**9, "metrics": self.campaign.figures(rows)}
+        facts |= {"replications": count, "first_replication": stream * STREAM, "metrics": self.campaign.figures(rows)}
         facts |= {"goals": goal_figures(losses), "constraints": verdicts(self.campaign, design, count, stream)}
         if self.fresh.get(self.base) == (count, stream) and self.base not in self.ledger.failures:
             facts["gain"] = self.campaign.differences(rows, self.ledger.rows(self.base, count, stream))
@@ -149,11 +150,11 @@ class _Confirmation:
         return facts
 
 
-def _statement(selection: Summary, goal: str) -> str:
+def _statement(selection: Summary, goal: Goal) -> str:
     finalists = len(selection["finalists"])
     if "indifference" not in selection:
         return "No ranking procedure was run: one candidate was left, or too little budget."
-    among = f"of the {finalists} finalists on {goal}"
+    among = f"of the {finalists} finalists on {'the goal' if ' × ' in goal.name else goal.name}"
     if selection["guaranteed"]:
         return (
             f"With 95% confidence it is the best {among}, or within {selection['indifference']:g} of it "
@@ -165,62 +166,62 @@ def _statement(selection: Summary, goal: str) -> str:
     )
 
 
+def _front(check: _Confirmation, hopeful: list[Design]) -> list[Design]:
+    """Those on the Pareto front by their fresh figures, in the order of the first goal."""
+    contest = check.contest
+    entrants = hopeful[: max(contest.left() // 4 - 1, 1)]
+    if not (passed := check.run(entrants, max(contest.left() // (len(entrants) + 1), 2))):
+        return []
+    count, stream = check.fresh[passed[0]]
+    means = np.array([contest.standing(design, count, 0, stream)[1:] for design in passed])
+    ranks = fronts(means)
+    return [passed[index] for index in np.argsort(means[:, 0], kind="stable") if ranks[index] < 1]
+
+
+def _winner(check: _Confirmation, hopeful: list[Design], searched: int) -> tuple[Design, Summary] | None:
+    """The first in the ranking to pass its confirmation, and what can be said of the choice."""
+    contest, study = check.contest, check.campaign.study
+    limited, stated = bool(contest.aims.limits), study.run.replications
+    sure, unsure, needed = _within_limits(contest, hopeful, 0.83) if limited else (hopeful, [], 0)
+    if not sure and not unsure:
+        return None
+    order, selection = kim_nelson(contest, sure or unsure[:1], searched, 0.85 if needed else 0.93)
+    for place, design in enumerate(order):
+        turns = 2 if limited and place + 1 < len(order) and contest.left() > 8 * max(needed, stated) else 1
+        count = min(contest.left() // (turns * len({design, study.base})), max(300, 10 * stated, 2 * needed))
+        if count < 2 and place > 0:
+            break
+        if check.run([design], max(count, 2)):
+            loss = contest.standing(design, searched)[1]
+            return design, selection | {
+                "finalists": [check.brief(other) for other in selection["finalists"]],
+                "too_close": [check.brief(other) for other in selection["too_close"] if other != design],
+                "statement": _SECOND_CHOICE if place else _statement(selection, contest.aims.goals[0]),
+                "borderline": [check.brief(other) for other in unsure if contest.standing(other, searched)[1] < loss],
+            }
+    return None
+
+
+def _nearest(check: _Confirmation, finalists: list[Design]) -> Summary | None:
+    nearest = next(iter([*check.fresh, *finalists]), None)
+    if nearest is not None and nearest not in check.fresh:
+        check.run([nearest], max(min(check.contest.left() // 2, check.campaign.study.run.replications), 2))
+    return None if nearest is None else check.described(nearest)
+
+
 def choose(contest: Contest, finalists: list[Design], searched: int) -> tuple[Summary, dict[Design, tuple[int, int]]]:
     """The study's answer, and the fresh replications (count and stream) of the designs in it."""
-    check, campaign = _Confirmation(contest), contest.campaign
-    stated = campaign.study.run.replications
-    answer: Summary = {
-        "best": None,
-        "goals": [{"name": g.name, "way": "minimize" if g.sign > 0 else "maximize"} for g in contest.aims.goals],
-    }
+    check, base = _Confirmation(contest), contest.campaign.study.base
+    goals = [{"name": goal.name, "way": "minimize" if goal.sign > 0 else "maximize"} for goal in contest.aims.goals]
+    answer: Summary = {"best": None, "goals": goals}
     hopeful = [design for design in finalists if contest.standing(design, searched, -SAFE)[0] == 0]
-    winners: list[Design] = []
     if contest.goals > 1:
-        entrants = hopeful[: max(contest.left() // 4 - 1, 1)]
-        if passed := check.run(entrants, max(contest.left() // (len(entrants) + 1), 2)) if entrants else []:
-            means = np.array(
-                [contest.standing(design, *check.fresh[design][:1], 0, check.fresh[design][1])[1:] for design in passed]
-            )
-            winners = [passed[index] for index in np.argsort(means[:, 0], kind="stable") if fronts(means)[index] < 1]
-        answer["front"] = [check.described(design) for design in winners]
-    elif hopeful:
-        sure, unsure, needed = _within_limits(contest, hopeful, 0.83) if contest.aims.limits else (hopeful, [], 0)
-        order, selection = (
-            kim_nelson(contest, sure or unsure[:1], searched, 0.85 if needed else 0.93) if sure or unsure else ([], {})
-        )
-        for place, design in enumerate(order):
-            reserve = (
-                2 if contest.aims.limits and place + 1 < len(order) and contest.left() > 8 * max(needed, stated) else 1
-            )
-            count = min(
-                contest.left() // (reserve * len({design, campaign.study.base})), max(300, 10 * stated, 2 * needed)
-            )
-            if count < 2 and place > 0:
-                break
-            if winners := check.run([design], max(count, 2)):
-                listed: dict[str, Any] = {
-                    key: [check.brief(d) for d in selection[key] if key == "finalists" or d != design]
-                    for key in ("finalists", "too_close")
-                }
-                statement = (
-                    _statement(selection, contest.aims.goals[0].name)
-                    if place == 0
-                    else "The first choice failed its confirmation; this one is the next."
-                )
-                borderline = [
-                    check.brief(other)
-                    for other in unsure
-                    if contest.standing(other, searched)[1] < contest.standing(design, searched)[1]
-                ]
-                answer["selection"] = selection | listed | {"statement": statement, "borderline": borderline}
-                break
-    if winners:
-        answer["best"] = check.described(winners[0])
-    else:
-        nearest = next(iter(check.fresh), None) or next(iter(finalists), None)
-        if nearest is not None and nearest not in check.fresh:
-            check.run([nearest], max(min(contest.left() // 2, stated), 2))
-        answer["nearest"] = check.described(nearest) if nearest is not None else None
-    if campaign.study.base in check.fresh or campaign.study.base in contest.ledger.failures:
-        answer["base"] = check.described(campaign.study.base)
+        answer["front"] = [check.described(design) for design in _front(check, hopeful)] if hopeful else []
+        answer["best"] = next(iter(answer["front"]), None)
+    elif hopeful and (found := _winner(check, hopeful, searched)):
+        answer["best"], answer["selection"] = check.described(found[0]), found[1]
+    if answer["best"] is None:
+        answer["nearest"] = _nearest(check, finalists)
+    if base in check.fresh or base in contest.ledger.failures:
+        answer["base"] = check.described(base)
     return answer, check.fresh

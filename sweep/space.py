@@ -18,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from floorsweep.core.arrays import Floats
 from floorsweep.core.errors import InputError, Place, dotted, shown
 from floorsweep.core.spec import Spec, written_as
 from floorsweep.core.times import minutes
@@ -134,14 +135,14 @@ class _Knot:
             self.ways.insert(0, ways)
         self.size *= int(self.ways[0].flat[0]) if self.ways[0].size else 0
 
-    def _options(self, index: int, totals: NDArray[np.int64]) -> NDArray[np.float64]:
+    def _options(self, index: int, totals: NDArray[np.int64]) -> Floats:
         """For each design so far, the running count of ways over this variable's values."""
         after = totals[:, None, :] + self.adds[index]
         fits = (after < self.shape).all(axis=2)
         ways = self.ways[index + 1][tuple(np.where(fits[..., None], after, 0).transpose(2, 0, 1))]
         return np.cumsum(ways * fits, axis=1)
 
-    def decode(self, points: NDArray[np.float64] | None, ranks: NDArray[np.int64] | None = None) -> Designs:
+    def decode(self, points: Floats | None, ranks: NDArray[np.int64] | None = None) -> Designs:
         """From points of the unit cube, or from ranks in the order of enumeration."""
         count = len(ranks if points is None else points)  # type: ignore[arg-type]
         totals, rows = np.zeros((count, len(self.shape)), np.int64), np.arange(count)
@@ -220,7 +221,7 @@ class Space:
             designs[:, knot.members] = np.concatenate([knot.decode(None, part) for part in _blocks(distinct)])[back]
         return designs
 
-    def decode(self, points: NDArray[np.float64]) -> Designs:
+    def decode(self, points: Floats) -> Designs:
         """Spread points of the unit cube evenly over the designs."""
         designs = np.empty(points.shape, np.int64)
         for index in self.free:

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from importlib import resources
 from os import PathLike
 from pathlib import Path
@@ -18,7 +19,7 @@ from floorsweep.agents.usercode import load
 from floorsweep.core.checks import check
 from floorsweep.core.errors import InputError, Place, dotted, shown, unknown
 from floorsweep.core.factory import Factory, at
-from floorsweep.core.metrics import Metrics
+from floorsweep.core.metrics import Metrics, Readings
 from floorsweep.core.plant import Plant, Run
 from floorsweep.core.policies import Policy
 from floorsweep.core.spec import Minutes, Name, Number, Positive, Spec, listed, validated, written_as
@@ -109,6 +110,7 @@ class Study:
         self.plan = validated(Plan, {key: value for key, value in self.document.items() if key in Plan.keys()})  # noqa: SIM118
         self.subject = {key: value for key, value in self.document.items() if key not in Plan.keys()}  # noqa: SIM118
         self.runs_code, self.may_overload, self.devices = kind is OwnModel, False, set[str]()
+        self.needs_python = self.runs_code  # between the kernel's steps, in any design
         self._write_out_networks()
         self.base_model: Factory | OwnModel = self.model({})
         described = self.base_model.plant if isinstance(self.base_model, Factory) else self.base_model
@@ -122,6 +124,10 @@ class Study:
         self.base_values = [self._as_written(variable.place) for variable in variables]
         self.base = self.space.locate(self.base_values) or BASE
         self._try_values()
+
+    @cached_property
+    def readings(self) -> Readings | None:
+        return Readings(self.base_model) if isinstance(self.base_model, Factory) else None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Study, (self.document, None, self.files)
@@ -178,6 +184,7 @@ class Study:
         self.runs_code |= factory.runs_code
         self.may_overload |= may_overload(factory)
         self.devices |= {policy.network.device for policy in factory.policies if policy.network}
+        self.needs_python |= factory.is_hybrid or bool(self.devices)
         return factory
 
     def _variables(self) -> list[Variable]:

@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from floorsweep.core.arrays import Floats
 from floorsweep.core.errors import InputError
-from floorsweep.core.metrics import Floats
 from floorsweep.sweep.aims import Aims
 from floorsweep.sweep.bench import Bench, Failure, Outcome, Stretch, Terms, is_growing
 from floorsweep.sweep.campaign import Campaign, Summary
-from floorsweep.sweep.contest import Contest, fronts
+from floorsweep.sweep.contest import BARRED, Contest, fronts
 from floorsweep.sweep.importance import importance
 from floorsweep.sweep.ledger import STREAM
 from floorsweep.sweep.optimize import FEWEST, MOST_FAILURES_LISTED, conclude, rounds
@@ -99,7 +99,7 @@ def _digest(records: Records, aims: Aims, designs: Designs, rows: Floats, overlo
     barred = overloaded & aims.needs_steady_state
     if aims.needs_finished_orders and metrics.helpers:
         barred |= rows[..., metrics.place["unfinished"]].any(axis=1)
-    return np.column_stack([violation + 1e9 * barred, means[:, : len(aims.goals)]])
+    return np.column_stack([violation + BARRED * barred, means[:, : len(aims.goals)]])
 
 
 def pack(
@@ -298,7 +298,7 @@ def sweep(campaign: Campaign) -> Summary:
         if len(digests) > _SAMPLED
         else np.arange(len(digests))
     )
-    results = np.where(digests[kept, 0] < 1e9, digests[kept, 1], np.nan) * (goals[0].sign if goals else 1)
+    results = np.where(digests[kept, 0] < BARRED, digests[kept, 1], np.nan) * (goals[0].sign if goals else 1)
     sample = listing.pick(kept)
     facts: Summary = {
         "designs": len(listing),

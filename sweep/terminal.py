@@ -10,7 +10,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from floorsweep.core.times import MICROSECONDS, spelled
+from floorsweep.core.kernel.codes import MINUTE
+from floorsweep.core.times import spelled
 from floorsweep.sweep import tabulation, wording
 
 Summary = Mapping[str, Any]
@@ -67,7 +68,8 @@ def result(summary: Summary, folder: Path, tracking: str | None) -> None:
     if summary.get("failed"):
         first = summary["failures"][0]
         say(f"{summary['failed']:,} designs failed. Design {first['design']}: {first['message']}", "yellow")
-        say(f"To replay it: {first['replay']}") if "replay" in first else None
+        if "replay" in first:
+            say(f"To replay it: {first['replay']}")
     warn(summary)
     say(f"\nReport: {folder / 'report.html'}")
     say(
@@ -175,7 +177,7 @@ def decision(story: Any) -> None:
 
     found = story.decision
     say(
-        f"At minute {found.time / MICROSECONDS:,.4f}, {found.decider} "
+        f"At minute {found.time / MINUTE:,.4f}, {found.decider} "
         f"{'waited' if found.chosen < 0 else f'took option {found.chosen + 1}'}.",
         "bold",
     )

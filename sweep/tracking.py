@@ -116,6 +116,12 @@ def _run_name(design: Summary) -> str:
     return f"{design['role'] + ': ' if design['role'] else ''}{values} (#{design['design']})"
 
 
+def study_tags(study: str, title: str) -> dict[str, str]:
+    """Of a study's own run."""
+    own = {"floorsweep.study": study, "floorsweep.design": "all", "role": "study"}
+    return own | {"mlflow.runName": title, "mlflow.source.name": "floorsweep"}
+
+
 class Writer:
     def __init__(self, uri: str, name: str, deadline: float = math.inf) -> None:
         self.client, self.deadline = client_for(uri), deadline
@@ -189,23 +195,11 @@ def _digest(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def sync(folder: Folder, uri: str, patience: float = math.inf) -> dict[str, str]:
-    manifest, summary = folder.manifest(), folder.read("result.json")
-    writer = Writer(uri, summary["name"], time.monotonic() + patience)
-    runs, study = writer.runs(manifest["id"]), {"floorsweep.study": manifest["id"]}
-    parent, digest = runs.get("all"), _digest({key: value for key, value in summary.items() if key != "on_ray"})
-    if parent and parent.data.tags.get("floorsweep.digest") == digest:
-        return {"experiment": writer.experiment, "run": parent.info.run_id}
-    design = subject(summary) or {}
+def _write_study(writer: Writer, known: Any, manifest: Summary, summary: Summary) -> str:
     note = scope_text(summary) + ". " + (finding(summary) if summary["command"] != "simulate" else "")
-    tags = study | {
-        "floorsweep.design": "all",
-        "mlflow.runName": f"{summary['name']}: {summary['command']}",
+    tags = {
+        **study_tags(manifest["id"], f"{summary['name']}: {summary['command']}"),
         "mlflow.note.content": re.sub(r"([^\w\s.,:;±%+-])", r"\\\1", note),
-    }
-    tags |= {
-        "mlflow.source.name": "floorsweep",
-        "role": "study",
         **{f"version.{name}": version for name, version in manifest["versions"].items()},
     }
     params = {
@@ -213,60 +207,66 @@ def sync(folder: Folder, uri: str, patience: float = math.inf) -> dict[str, str]
         **{f"run.{name}": summary["run"][name] for name in ("seed", "length", "warmup")},
         **manifest.get("settings", {}),
     }
-    metrics = _numbers(design.get("metrics", {})) | {
-        "replications": summary["replications"],
-        "designs": summary.get("designs", 1),
+    metrics = _numbers((subject(summary) or {}).get("metrics", {}))
+    metrics |= {"replications": summary["replications"], "designs": summary.get("designs", 1)}
+    return writer.write(known, tags, params, metrics, summary.get("progress", [])[-500:])
+
+
+def _write_design(writer: Writer, known: Any, family: dict[str, str], summary: Summary, design: Summary) -> None:
+    shown = main_metrics(summary, design["metrics"]) if design["metrics"] else []
+    metrics = _numbers({name: design["metrics"][name] for name in shown}) | {"replications": design["replications"]}
+    if "gain" in design and design["role"] != "base":
+        metrics |= _numbers({name: design["gain"][name] for name in shown}, "gain.")
+    metrics |= _numbers({f"goal{number or ''}": figure for number, figure in enumerate(design.get("goals", []))})
+    metrics |= dict(list(_variables(design).items())[:50])
+    tags = {
+        **family,
+        "floorsweep.design": str(design["design"]),
+        "mlflow.runName": _run_name(design),
+        "role": design["role"] or "design",
+        "status": design["status"],
+        **{role: "false" for role in ("best", "base", "pareto") if known and role in known.data.tags},
+        **design.get("roles", {}),
     }
-    run = writer.write(parent, tags, params, metrics, summary.get("progress", [])[-500:])
-    children = _children(summary)
-    for child in children:
-        known = runs.pop(str(child["design"]), None)
-        if known and known.data.tags.get("floorsweep.digest") == _digest(child):
-            continue
-        shown = main_metrics(summary, child["metrics"]) if child["metrics"] else []
-        metrics = _numbers({name: child["metrics"][name] for name in shown}) | {"replications": child["replications"]}
-        metrics |= _numbers(
-            {name: child["gain"][name] for name in shown if "gain" in child and child["role"] != "base"}, "gain."
-        )
-        metrics |= _numbers({f"goal{number or ''}": figure for number, figure in enumerate(child.get("goals", []))})
-        metrics |= {
-            f"var.{key(path)}": float(value)
-            for path, value in list(child["params"].items())[:50]
-            if isinstance(value, int | float)
-        }
-        roles = {role: "false" for role in ("best", "base", "pareto") if known and role in known.data.tags} | child.get(
-            "roles", {}
-        )
-        tags = study | {
-            "floorsweep.design": str(child["design"]),
-            "mlflow.parentRunId": run,
-            "mlflow.runName": _run_name(child),
-        }
-        tags |= {
-            "mlflow.source.name": "floorsweep",
-            "role": child["role"] or "design",
-            "status": child["status"],
-            **roles,
-        }
-        writer.finish(
-            writer.write(known, tags, child["params"], metrics),
-            _digest(child),
-            child["status"] in {"failed", "deadlock", "invalid"},
-        )
-    for name, outdated in runs.items():
-        if name != "all":
-            writer.client.delete_run(outdated.info.run_id)  # a larger budget has left it off the list
+    run = writer.write(known, tags, design["params"], metrics)
+    writer.finish(run, _digest(design), design["status"] in {"failed", "deadlock", "invalid"})
+
+
+def _variables(design: Summary) -> dict[str, float]:
+    params = design.get("params", {})
+    return {f"var.{key(path)}": float(value) for path, value in params.items() if isinstance(value, int | float)}
+
+
+def _columns(summary: Summary) -> list[str]:
+    usual = ["throughput", "utilization", "delivery_time"] if summary["units"] else []
+    figures = [
+        key(name) + end for name in dict.fromkeys([*summary["aimed"][:3], *usual]) for end in ("", ".half_width")
+    ]
+    return [*figures, *list(_variables(subject(summary) or {}))[:6]]
+
+
+def _is_current(run: Any, digest: str) -> bool:
+    return run is not None and run.data.tags.get("floorsweep.digest") == digest
+
+
+def sync(folder: Folder, uri: str, patience: float = math.inf) -> dict[str, str]:
+    manifest, summary = folder.manifest(), folder.read("result.json")
+    writer = Writer(uri, summary["name"], time.monotonic() + patience)
+    runs = writer.runs(manifest["id"])
+    parent, digest = runs.pop("all", None), _digest({key: value for key, value in summary.items() if key != "on_ray"})
+    if _is_current(parent, digest):
+        return {"experiment": writer.experiment, "run": parent.info.run_id}
+    run = _write_study(writer, parent, manifest, summary)
+    family = study_tags(manifest["id"], "") | {"mlflow.parentRunId": run}
+    for design in _children(summary):
+        if not _is_current(known := runs.pop(str(design["design"]), None), _digest(design)):
+            _write_design(writer, known, family, summary, design)
+    for outdated in runs.values():  # a larger budget has left these off the list
+        writer.client.delete_run(outdated.info.run_id)
     for path in (folder.path / name for name in ("report.html", "designs.csv", "result.json")):
         if path.exists() and path.stat().st_size <= LARGEST_ARTIFACT:
             writer.client.log_artifact(run, str(path))
     writer.client.log_artifacts(run, str(folder.path / "study"), "study")
-    columns = [
-        *summary["aimed"][:3],
-        *(name for name in ("throughput", "utilization", "delivery_time") if summary["units"]),
-    ]
-    variables = [
-        f"var.{key(path)}" for path, value in design.get("params", {}).items() if isinstance(value, int | float)
-    ]
-    writer.show([*(key(name) + end for name in dict.fromkeys(columns) for end in ("", ".half_width")), *variables[:6]])
+    writer.show(_columns(summary))
     writer.finish(run, digest)
     return {"experiment": writer.experiment, "run": run}

@@ -7,6 +7,9 @@ import subprocess
 import sys
 import time
 import webbrowser
+from contextlib import suppress
+
+import psutil
 
 from floorsweep.core.errors import InputError
 from floorsweep.sweep.folder import HOME
@@ -76,5 +79,7 @@ def serve(uri: str, port: int, open_browser: bool) -> None:
         pass
     finally:
         if server and server.poll() is None:
-            os.killpg(server.pid, signal.SIGTERM) if hasattr(os, "killpg") else server.terminate()
+            for process in (*psutil.Process(server.pid).children(recursive=True), server):
+                with suppress(psutil.NoSuchProcess):
+                    process.terminate()
             server.wait()

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
+from floorsweep.core.arrays import Floats
 from floorsweep.core.jit import compiled, inlined
 from floorsweep.core.kernel.codes import HORIZON, Family
 from floorsweep.core.kernel.state import Dist, Floor
@@ -15,7 +15,7 @@ _LAYERS = 256
 
 def _ziggurat(
     tail: float, area: float, density: Callable[[float], float], inverse: Callable[[float], float]
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+) -> tuple[Floats, Floats]:
     """The widths and heights of equal-area layers under a density (Marsaglia and Tsang, 2000)."""
     widths = [area / density(tail), tail]
     while len(widths) < _LAYERS:

@@ -105,7 +105,7 @@ class Part(Row):
     count: int
 
 
-class Booking(Row):
+class Booking(Row, packed=True):
     """A row of the order book, or a job that is on the floor at the start."""
 
     arrival: int
@@ -390,7 +390,7 @@ class Task(Row):
     station: int
 
 
-class Notice(Row):
+class Notice(Row, packed=True):
     time: int
     kind: int
     station: int

@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from floorsweep.core.arrays import Floats
 from floorsweep.core.errors import InputError, SimulationError
-from floorsweep.core.metrics import Floats, interval, t_value
+from floorsweep.core.metrics import interval, t_value
 from floorsweep.sweep.aims import Aims, Goal
 from floorsweep.sweep.campaign import figure
 from floorsweep.sweep.contest import standard_error
+from floorsweep.sweep.ledger import STREAM
 from floorsweep.sweep.records import Records
 from floorsweep.sweep.space import Design
 from floorsweep.sweep.study import Study
@@ -17,7 +19,6 @@ from floorsweep.sweep.twin.forecast import Forecaster
 from floorsweep.sweep.wording import differences_text, worded
 
 MOST_ALTERNATIVES = 32
-_FRESH = 10**9
 
 
 def _alternatives(study: Study) -> list[Design]:
@@ -69,7 +70,7 @@ def advise(study: Study, forecaster_for: Callable[[Design], Forecaster], count: 
     if not standings:
         return None
     best, fresh = min(standings, key=standings.__getitem__), max(count // 2, 2)
-    own, base = scores(best, _FRESH, fresh), scores(study.base, _FRESH, fresh)
+    own, base = scores(best, STREAM, fresh), scores(study.base, STREAM, fresh)
     gaps = np.nan_to_num(own - base)
     clear = gaps.mean(axis=0) + t_value(fresh, 0.005) * standard_error(gaps) < -1e-12
     rescues = violation(own) < violation(base) and bool((clear[1:] & (base[:, 1:].mean(axis=0) > 0)).any())

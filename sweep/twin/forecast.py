@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from floorsweep.core.arrays import Floats, Rows
 from floorsweep.core.checks import check
 from floorsweep.core.factory import Factory
 from floorsweep.core.kernel.codes import MINUTE, NEVER, NONE, Note, Stand
 from floorsweep.core.kernel.state import Booking
-from floorsweep.core.memory import Rows
-from floorsweep.core.metrics import Floats, Readings, interval
+from floorsweep.core.metrics import Readings, interval
 from floorsweep.core.tables import Files
 from floorsweep.core.times import ticks
 from floorsweep.sweep.bench import Laid
@@ -65,7 +65,7 @@ def _from_now(
         if not station.failures and any(machine.down_since is not None for machine in mirror.machines(name)):
             changes["stations", name, "failures"] = {
                 "between": "36500 d",
-                "repair": now - min(m.down_since or now for m in mirror.machines(name)) + horizon,
+                "repair": now - min(m.down_since for m in mirror.machines(name) if m.down_since is not None) + horizon,
             }
             warnings.append(
                 f"'{name}' is down and has no repair time, so it is taken to stay down to the horizon. "

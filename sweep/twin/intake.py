@@ -57,6 +57,7 @@ class Intake:
             on_reject,
         )
         self.reader, self.settled = Reader(factory), Mirror(factory, self.progress.floor)
+        self._places = {name: place for place, name in enumerate(factory.plant.stations)}
         if progress:
             self.reader.origin, self.reader.offset, self.reader.has_dates = (
                 progress.origin,
@@ -130,14 +131,15 @@ class Intake:
             own = event.kind == "start" or (
                 event.kind == "finish" and (event.order, event.station) in started and not was_running
             )
-            place = list(mirror.stations).index(event.station) if own and len(events) > 1 else 0
+            place = self._places[event.station] if own else 0
             return (KINDS.index("start"), place, event.kind == "finish") if own else (event.rank, 0, 0)
 
-        for event in sorted(events, key=turn):
+        for event in sorted(events, key=turn) if len(events) > 1 else events:
             try:
                 mirror.apply(event)
             except InputError as error:
-                self._reject("malformed", event, str(error)) if report else None
+                if report:
+                    self._reject("malformed", event, str(error))
 
     def settle_all(self) -> Mirror:
         while self.progress.held:

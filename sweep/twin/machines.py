@@ -4,7 +4,8 @@ from collections import Counter
 
 from floorsweep.core.errors import InputError, shown
 from floorsweep.core.factory import Factory
-from floorsweep.core.times import MICROSECONDS, WEEK
+from floorsweep.core.kernel.codes import MINUTE
+from floorsweep.core.times import WEEK
 from floorsweep.sweep.twin.estimates import Series
 from floorsweep.sweep.twin.events import FloorEvent
 from floorsweep.sweep.twin.floor import Floor, Machine, Order, Part
@@ -43,7 +44,7 @@ class Machines:
                 if spec.shifts and spec.at_shift_end == "pause"
                 else [s for rota in rotas for s in rota] * all(rotas)
             )
-            self._timetables[station] = [edge / MICROSECONDS for edge in self.factory.timetable(shifts)] or [0, WEEK]
+            self._timetables[station] = [edge / MINUTE for edge in self.factory.timetable(shifts)] or [0, WEEK]
         edges = self._timetables[station]
 
         def on_until(time: float) -> float:

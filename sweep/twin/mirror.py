@@ -45,17 +45,21 @@ class Mirror(Machines):
         floor = self.floor
         if known := floor.orders.get(event.order) or floor.closed.get(event.order):
             return known
-        products = [
-            name
-            for name in self.factory.products
-            if not event.station or any(o.station == event.station for step in self.factory.route(name) for o in step)
-        ]
-        if not event.product and len(products) != 1:
+        products = (
+            [event.product]
+            if event.product
+            else [
+                name
+                for name in self.factory.products
+                if not event.station or event.station in self.factory.visits(name)
+            ]
+        )
+        if len(products) != 1:
             raise InputError(f"order {shown(event.order)} is new here, and its product is not given. Add 'product'.")
         floor.inferred["arrive"] += event.kind != "arrive" and not self.factory.plant.demand.is_endless
         floor.last_arrival = None if event.kind != "arrive" else floor.last_arrival  # the gap around it is unknown
         floor.orders[event.order] = Order(
-            event.product or products[0],
+            products[0],
             event.time,
             event.due,
             event.priority,
@@ -95,7 +99,7 @@ class Mirror(Machines):
     def _part_for(self, order: Order, event: FloorEvent) -> tuple[Part, int] | None:
         """The part that comes to this station, and the step; None if the event is old news."""
         route = self.factory.route(order.product)
-        steps = [index for index, step in enumerate(route) if any(option.station == event.station for option in step)]
+        steps = self.factory.visits(order.product).get(event.station, [])
         free = [part for part in order.parts if part.since <= event.time]
         for part in free:
             if not part.station and part.step in steps:

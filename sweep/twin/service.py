@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
+from math import inf
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -63,7 +64,7 @@ class Twin:
             self.intake = Intake(plant_of(study), patience, on_reject, saved.progress if saved else None)
         self.saved.progress = self.intake.progress
         self.latest: Summary | None = None
-        self._urgent = False
+        self._urgent, self._tried_at = False, self.saved.history[-1].time if self.saved.history else -inf
 
     def take(self, line: bytes) -> None:
         event = self.intake.take(line)
@@ -87,11 +88,11 @@ class Twin:
 
     @property
     def is_due(self) -> bool:
-        now, history = self.intake.progress.latest, self.saved.history
-        return now is not None and (self._urgent or not history or now >= history[-1].time + self.every)
+        now = self.intake.progress.latest
+        return now is not None and (self._urgent or now >= self._tried_at + self.every)
 
     def forecast(self) -> Outlook:
-        saved, self._urgent = self.saved, False
+        saved, self._urgent, self._tried_at = self.saved, False, self.intake.progress.latest or 0
         outlook = Outlook(self.study, self.intake, self.horizon, calibrated=True)
         summary = outlook.forecast()
         saved.forecasts += 1
@@ -128,12 +129,7 @@ class Tracker(threading.Thread):
             self._waiting.extend(item for item in items if item)
             try:
                 writer = writer or tracking.Writer(self.uri, self.title)
-                tags = {
-                    "floorsweep.study": self.study,
-                    "floorsweep.design": "all",
-                    "mlflow.runName": f"{self.title}: forecasts",
-                    "role": "study",
-                }
+                tags = tracking.study_tags(self.study, f"{self.title}: forecasts")
                 run = run or writer.write(writer.runs(self.study).get("all"), tags, {}, {})
                 while self._waiting:
                     writer.log(run, self._waiting[0][1], self._waiting[0][0])
@@ -142,7 +138,8 @@ class Tracker(threading.Thread):
                 if None in items:
                     writer.finish(run, "")
             except Exception as error:  # MLflow raises many kinds
-                self.say(f"{tracking.failure_text(self.uri, error)}. It will be tried again.") if not failing else None
+                if not failing:
+                    self.say(f"{tracking.failure_text(self.uri, error)}. It will be tried again.")
                 failing = True
             if None in items:
                 return
@@ -257,7 +254,6 @@ class Service:
             outlook = twin.forecast()
         except SimulationError as error:
             self.say(f"No forecast from this state. {error}")
-            twin.saved.history.append(Prediction(twin.intake.progress.latest or 0, 0, 0, 0, actual=0))
             return
         assert twin.latest is not None
         forecast: Summary = twin.latest | {"seconds": time.monotonic() - heard, "advice": None}

@@ -16,6 +16,7 @@ from floorsweep.core.tables import Files, Source, Table, folded, name_reader
 from floorsweep.core.times import DAY, LONGEST
 
 LARGEST_QUANTITY = 10_000_000
+MOST_SCALED = 10_000_000  # orders
 _SERIAL_DATES = range(40_179, 54_789)  # the years 2010 to 2049
 
 
@@ -57,6 +58,24 @@ class OrderBook:
     quantities: Ints
     priorities: Ints
     start: datetime | None
+
+    def scaled(self, scale: float) -> "OrderBook":
+        """With `scale` times the orders: evenly through each product's, some are repeated or left out."""
+        if scale == 1:
+            return self
+        copies = np.empty(len(self.names), np.int64)
+        copies[np.lexsort((self.arrivals, np.array(self.products)))] = np.diff(
+            np.rint(scale * np.arange(len(copies) + 1))
+        )
+        if not 0 < copies.sum() <= MOST_SCALED:
+            raise InputError(
+                f"a scale of {scale:g} gives {copies.sum():,} orders. Keep that from 1 to {MOST_SCALED:,}."
+            )
+        rounds = [np.flatnonzero(copies > copy) for copy in range(copies.max())]
+        names = [self.names[row] + f" (repeat {copy})" * bool(copy) for copy, rows in enumerate(rounds) for row in rows]
+        rows = np.concatenate(rounds)
+        columns = self.arrivals[rows], self.dues[rows], self.quantities[rows], self.priorities[rows]
+        return OrderBook(names, [self.products[row] for row in rows], *columns, self.start)
 
 
 def read_orders(files: Files, source: Source, products: list[str], start: datetime | None) -> OrderBook:

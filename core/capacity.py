@@ -20,9 +20,9 @@ Minutes = dict[Key, float]
 class Resource:
     kind: str  # station or crew
     name: str
-    units: float  # machines, or the mean number of workers on duty
+    units: float  # machines or workers
     work: float  # minutes per good part, repairs on the busy clock included
-    setups: float  # likewise, if jobs come in random order; a policy can avoid them
+    setups: float  # likewise, if orders come in random sequence; a policy can avoid them
     available: float  # minutes per minute, over all units
 
     def load(self, rate: float, setups: bool = True) -> float:
@@ -183,10 +183,10 @@ class _Sheet:
 
 def _demand(factory: Factory) -> float | None:
     demand, book = factory.plant.demand, factory.book
-    if demand.interarrival:
-        return 60 / demand.interarrival.average * (demand.quantity.average if demand.quantity else 1)
+    if demand.gap:
+        return 60 / demand.gap * factory.order_size
     if book and (span := float(np.ptp(book.arrivals))) > 0:
-        return 60 * float(book.quantities.mean()) * (len(book.names) - 1) / span
+        return 60 * factory.order_size * (len(book.names) - 1) / span
     return None
 
 
@@ -212,11 +212,13 @@ def capacity(factory: Factory) -> Capacity:
             for option, visits in zip(step, split, strict=True):
                 charge(product, option, visits)
     for name, station in sheet.stations.items():
-        starts = sum(jobs[name].values()) / (station.batch.size if station.batch else 1)
+        # An order's parts follow each other, and spread over the machines.
+        run = max(station.batch.size if station.batch else 1, factory.order_size / station.machines)
+        starts = sum(jobs[name].values()) / run
         setups["station", name] = minutes = starts * _mean_setup(station, jobs[name])
         if station.setters:
             setups["crew", station.setters] += minutes
     units = {("station", name): float(station.machines) for name, station in sheet.stations.items()}
-    units |= {("crew", name): count for name, count in sheet.on_duty.items()}
+    units |= {("crew", name): sum(m.size for m in crew.everyone.values()) for name, crew in sheet.crews.items()}
     resources = [Resource(*key, count, work[key], setups[key], sheet.time_of(key)) for key, count in units.items()]
     return Capacity(resources, _demand(factory), sum(visits for *_, visits in steps))

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection
 
-from floorsweep.core.distributions import Distribution
 from floorsweep.core.errors import InputError, Place, unknown
 from floorsweep.core.factory import Factory, at
 from floorsweep.core.plant import Crew, Option, Product, Station
@@ -56,8 +55,8 @@ def _known(kind: str, name: str | None, names: Collection[str], *place: str | in
         raise InputError(unknown(kind, name, names), *place)
 
 
-def _not_zero(time: Distribution, *place: str | int) -> None:
-    if ticks(time.average) == 0:
+def _not_zero(time: float, *place: str | int) -> None:
+    if ticks(time) == 0:
         raise InputError("a time of 0 would repeat for ever within one instant. Give a longer one.", *place)
 
 
@@ -111,7 +110,7 @@ def _check_station(factory: Factory, name: str, station: Station) -> None:
     for shift in station.shifts:
         _known("shift", shift, plant.shifts, "shifts")
     for index, failure in enumerate(station.failures):
-        _not_zero(failure.between, "failures", index, "between")
+        _not_zero(failure.between.average, "failures", index, "between")
         _staffed(factory, failure.crew, name, 1, "failures", index, "crew")
         if failure.name and [other.name for other in station.failures].index(failure.name) < index:
             raise InputError(f"two failures are named '{failure.name}'. Rename one.", "failures", index, "name")
@@ -243,8 +242,10 @@ def _check_demand(factory: Factory) -> None:
         raise InputError("give only one of `interarrival`, `orders` and `external`.")
     if demand.external and not factory.is_hybrid:
         raise InputError("nothing here brings orders. Add `processes`, or remove this.", "external")
-    if demand.interarrival:
-        _not_zero(demand.interarrival, "interarrival")
+    if demand.gap is not None:
+        _not_zero(demand.gap, "interarrival")
+    if demand.scale != 1 and not (demand.interarrival or demand.orders):
+        raise InputError("`scale` goes with `interarrival` or `orders`. Add one, or remove this.", "scale")
     if demand.quantity and not demand.interarrival:
         raise InputError("`quantity` goes with `interarrival`. Add that, or remove this.", "quantity")
     if demand.quantity and not 1 <= demand.quantity.average <= 100_000:

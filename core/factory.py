@@ -54,6 +54,7 @@ class Factory:
             with at("demand", "orders"):
                 key = (orders.model_dump_json(), *products, (str(plant.run.start), True))
                 book = files.once(key, lambda: read_orders(files, orders, list(products), plant.run.start))
+                book = book.scaled(plant.demand.scale)
         return cls(plant, products, book)
 
     @cached_property
@@ -188,6 +189,12 @@ class Factory:
             weights = {name: float(name not in parts) if share is None else share for name, share in shares.items()}
         total = sum(weights.values()) or 1
         return {name: weights.get(name, 0) / total for name in self.products}
+
+    @cached_property
+    def order_size(self) -> float:
+        """The mean number of parts."""
+        quantity = self.plant.demand.quantity
+        return float(self.book.quantities.mean()) if self.book else quantity.average if quantity else 1.0
 
     @cached_property
     def reported(self) -> list[str]:

@@ -17,8 +17,10 @@ from floorsweep.core.kernel.state import Floor
 from floorsweep.core.kernel.tallies import BINS
 from floorsweep.core.memory import Block, table_kinds
 from floorsweep.core.plant import Crew, Option, Station
-from floorsweep.core.policies import FEATURES, FIFO, Policy
+from floorsweep.core.policies import FEATURES, Policy
 from floorsweep.core.times import WEEK, merged, ticks
+
+_MOST_SHELVES = 100  # beyond so many products, looking at every job is quicker than at every shelf
 
 
 @cache
@@ -52,10 +54,11 @@ class Layout:
         self.fields: dict[str, list[str]] = {}
         self.stations, self.crews = _numbered(self.plant.stations), _numbered(self.plant.crews)
         self.products = _numbered(factory.parts_first)
-        self.known_dists: dict[int, tuple[int, Distribution]] = {}
+        self.known_dists: dict[tuple[int, float], tuple[int, Distribution]] = {}
         self.calendars: dict[tuple[str, ...], int] = {}
         self.gates: dict[tuple[str, ...], int] = {(name,): index for name, index in self.stations.items()}
         self.shelves: dict[str, dict[tuple[int, str], int]] = {name: {} for name in self.plant.stations}
+        self.sortings = {name: self.sorting(name) for name in self.plant.stations}
         self.first_steps: dict[str, list[int]] = {}
         self.crew_gauges = len(Total) + len(Share) * len(self.plant.stations)
         self.pool_gauges = self.crew_gauges + len(Duty) * len(self.plant.crews)
@@ -78,13 +81,13 @@ class Layout:
     def dist(self, time: Distribution | None, unit: float = MINUTE) -> int:
         if time is None:
             return NONE
-        if id(time) not in self.known_dists:
+        if (id(time), unit) not in self.known_dists:
             family, mean, a, b, c = dist_row(time, unit)
             if family == Family.EMPIRICAL:
                 a, b = self.extend("reals", (value * unit for value in sorted(time.values))), len(time.values)
             row = self.add("dists", family=family, mean=mean, a=a, b=b, c=c)
-            self.known_dists[id(time)] = row, time  # keeping `time` keeps its id unique
-        return self.known_dists[id(time)][0]
+            self.known_dists[id(time), unit] = row, time  # keeping `time` keeps its id unique
+        return self.known_dists[id(time), unit][0]
 
     def calendar(self, shifts: list[str]) -> int:
         key = tuple(sorted(shifts))
@@ -101,18 +104,28 @@ class Layout:
         first = self.next("terms")
         for feature, weight in policy.terms.items():
             self.add("terms", feature=FEATURES.index(feature), weight=weight)
-        terms, keyed, asks = (
-            len(policy.terms),
-            policy.is_keyed,
-            2 if policy.network else 1 if policy.is_outside else NEVER,
-        )
-        self.add("policies", first_term=first, terms=terms, keyed=keyed, asks_from=asks, k=policy.k, b=policy.b)
+        asks = 2 if policy.network else 1 if policy.is_outside else NEVER
+        self.add("policies", first_term=first, terms=len(policy.terms), asks_from=asks, k=policy.k, b=policy.b)
+
+    def chooser(self, name: str) -> int:
+        """The policy that picks a station's jobs."""
+        crew = self.plant.stations[name].crew
+        return len(self.plant.stations) + self.crews[crew] if crew else self.stations[name]
+
+    def sorting(self, name: str) -> tuple[tuple[str, float] | None, bool]:
+        """The term that keeps a station's shelves sorted, if one can, and whether each product has its own shelf."""
+        station, policy = self.plant.stations[name], self.factory.policies[self.chooser(name)]
+        if station.batch:  # the rest of a batch follows a plain rule, or else goes by waiting time
+            plain = len(policy.terms) == 1 and "setup" not in policy.terms
+            return policy.sort_by if plain else None, not station.batch.mix or station.setup is not None
+        if station.setup and "setup" in policy.terms and policy.sort_by:
+            return (policy.sort_by, True) if len(self.products) <= _MOST_SHELVES else (None, False)
+        return policy.sort_by, False
 
     def add_step(self, product: str, option: Option, step: list[Option], visit: int, following: int, back: int) -> None:
         """`back` is where rework goes. Shelves are numbered within their station until all are known."""
         station = self.plant.stations[option.station]
-        apart = station.batch is not None and (not station.batch.mix or station.setup is not None)
-        shelves = self.shelves[option.station]
+        shelves, (_, apart) = self.shelves[option.station], self.sortings[option.station]
         self.add(
             "steps",
             station=self.stations[option.station],
@@ -220,9 +233,8 @@ class Layout:
     def add_station(self, name: str, station: Station) -> None:
         index, batch, pools = self.stations[name], station.batch, list(self.plant.pallets.values())
         side_gates = [gate for members, gate in self.side_gates if name in members]
-        chooser = len(self.plant.stations) + self.crews[station.crew] if station.crew else index
-        policy = self.factory.policies[chooser]
-        ((feature, weight),) = (policy if policy.is_keyed else FIFO).terms.items()
+        sort_by, _ = self.sortings[name]
+        feature, weight = sort_by or ("waited", -1)
         x, y = station.position or (0, 0)
         self.add(
             "stations",
@@ -234,7 +246,8 @@ class Layout:
             shelves=len(self.shelves[name]),
             first_side_gate=self.extend("indices", side_gates),
             side_gates=len(side_gates),
-            policy=chooser,
+            policy=self.chooser(name),
+            sortable=sort_by is not None,
             sort_by=(FEATURES.index(feature), weight),
             crew=self.crews[station.crew],
             setup_crew=self.crews[station.setters],
@@ -307,7 +320,7 @@ class Layout:
             "endless": demand.is_endless,
             "external": demand.external,
             "on_offer": demand.is_endless and demand.wip_limit is None,
-            "interarrival": self.dist(demand.interarrival),
+            "interarrival": self.dist(demand.interarrival, unit=MINUTE / demand.scale),
             "quantity": self.dist(demand.quantity, unit=1),
             "due_after": _ticks_or(demand.due.after, NEVER),
             "due_factor": demand.due.work_factor or 0,

@@ -257,6 +257,8 @@ class Demand(Spec):
     orders: TableField | None = None
     quantity: Time | None = None
     """Parts per order, with `interarrival`. Default: 1."""
+    scale: Annotated[Number, Field(ge=0.01, le=100)] = 1
+    """So many times the orders, as in 1.2 for a rise of 20%."""
     due: Due = Due.model_construct()
     wip_limit: Positive | None = None
     times_known: bool = False
@@ -264,6 +266,11 @@ class Demand(Spec):
     opening_wip: list[Stock] = []
     external: bool = False
     """All orders come from your own processes or agents."""
+
+    @property
+    def gap(self) -> float | None:
+        """The mean time between orders that are drawn."""
+        return self.interarrival.average / self.scale if self.interarrival else None
 
     @property
     def is_endless(self) -> bool:

@@ -27,12 +27,8 @@ RULES: dict[str, dict[str, float]] = {
     "nearest": {"walk": 1},
     "2pt+winq+npt": {"time": 2, "winq": 1, "next_time": 1},
 }
-_STEADY = {
-    *FEATURES[: Feature.NEXT_TIME + 1],
-    "queue",
-    "walk",
-    "blocking",
-}  # these never reorder the jobs within a buffer
+_STEADY = FEATURES[: Feature.NEXT_TIME + 1]  # by each of these, two waiting jobs never change places
+_SHARED = ("queue", "walk", "blocking", "setup")  # the same for all jobs of one product at one station
 
 
 class Network(Spec):
@@ -121,8 +117,10 @@ class Policy(Spec):
         return {feature: weights[feature] for feature in FEATURES if weights.get(feature)}
 
     @property
-    def is_keyed(self) -> bool:
-        return not self.is_outside and len(self.terms) == 1 and set(self.terms) <= _STEADY
+    def sort_by(self) -> tuple[str, float] | None:
+        """The term that orders one product's jobs at a station, if that order never changes while they wait."""
+        own = [(feature, weight) for feature, weight in self.terms.items() if feature not in _SHARED] or [("queue", 1)]
+        return own[0] if not self.is_outside and len(own) == 1 and own[0][0] in (*_STEADY, "queue") else None
 
     @property
     def is_outside(self) -> bool:

@@ -73,7 +73,7 @@ class Simulation:
     def show_choices(self) -> None:
         """Keep no buffer sorted, and pause at every real choice. The results stay the same. Call it before `begin`."""
         policies = self.block["policies"]
-        policies["keyed"], policies["asks_from"] = False, np.minimum(policies["asks_from"], 2)
+        self.block["stations"]["sortable"], policies["asks_from"] = False, np.minimum(policies["asks_from"], 2)
         self._grow()
 
     def listen(self, kinds: int, urgent: int = 0) -> None:
@@ -136,8 +136,17 @@ class Simulation:
         stations = self.block["stations"]
         stuck = stations["stuck"] > 0
         since = max(stations["last_start"][stuck].max(initial=0), 0) / MINUTE
-        remedies = ["add buffer places", "set a `wip_limit` low enough that these stations cannot all fill"]
-        remedies += ["give batches a longest `wait`"] * bool((stations["batch_min"][stuck] > 1).any())
+        specs = [spec for spec, yes in zip(self.factory.plant.stations.values(), stuck, strict=True) if yes]
+        returns = dict.fromkeys(spec.rework.to for spec in specs if spec.rework and spec.rework.to)
+        remedies = [
+            f"remove the limit on the buffer of '{name}', where rework goes"
+            for name in returns
+            if self.factory.plant.stations[name].places is not None
+        ] or ["add buffer places"]
+        remedies += ["set a `wip_limit` low enough that these stations cannot all fill"]
+        remedies += ["give batches a longest `wait`"] * bool(
+            (stuck & (stations["batch_min"] > 1) & (stations["batch_wait"] == NEVER)).any()
+        )
         remedies += ["add pallets"] * bool(self.factory.plant.pallets)
         return (
             f"Deadlock: the jobs at {self._stations(stuck)} wait for each other, and none has started there since "

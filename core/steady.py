@@ -43,7 +43,7 @@ class Watched:
 def _time_for(orders: int, factory: Factory, capacity: Capacity, cycles: float) -> float:
     """Long enough for that many orders, and for some cycles of the plant's slowest regular rhythm."""
     demand, stations = factory.plant.demand, factory.plant.stations.values()
-    gap = demand.interarrival.average if demand.interarrival else 60 / capacity.expected
+    gap = demand.gap or 60 / capacity.expected
     repairs = [failure.repair.average for station in stations for failure in station.failures]
     rhythm = max([WEEK * bool(factory.plant.shifts), *repairs, *(w.every for s in stations for w in s.maintenance)])
     through = sum(resource.work for resource in capacity.resources if resource.kind == "station")
@@ -71,14 +71,13 @@ def keeps_growing(run: Steppable, factory: Factory, capacity: Capacity) -> bool:
     """Run ever twice as long. A backlog that nearly doubles each time, far past what chance explains, has no bound."""
     watched, time = Watched(run, PILOTS), _time_for(1000, factory, capacity, 2)
     level, doublings = watched.open_parts(time), 0
-    quantity = factory.plant.demand.quantity
     for turn in range(1, 8):
         if 2 * time > LONGEST:
             break
         before, time = level, 2 * time
         level = watched.open_parts(time)
         doublings = doublings + 1 if level > 1.6 * before else 0
-        chance = 3 * np.sqrt(1000 * 2**turn) * (quantity.average if quantity else 1)
+        chance = 3 * np.sqrt(1000 * 2**turn) * factory.order_size
         if doublings >= 3 and level > chance:
             return True
         if turn >= 3 and level < 1.1 * before:

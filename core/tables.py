@@ -168,7 +168,7 @@ class Table:
         return places
 
     def _find_header(self, files: Files, required: list[str]) -> tuple[int, list[str], Iterator[Sequence[object]]]:
-        closest: tuple[int, list[str], list[str]] = (-1, required, [])
+        closest: dict[str, tuple[int, list[str], list[str]]] = {}  # by sheet: the fit, what is missing, the header
         headers = []
         for sheet, separator, rows in _grids(self.source, files.read(self.source.file), self._names):
             for number, row in enumerate(islice(rows, _HEADER_WITHIN), 1):
@@ -178,7 +178,8 @@ class Table:
                     headers.append((sheet, separator, number, header, rows))
                     break
                 fit = 1000 * (len(required) - len(missing)) + sum(map(bool, header))
-                closest = max(closest, (fit, missing, header), key=lambda attempt: attempt[0])
+                if sheet not in closest or fit > closest[sheet][0]:
+                    closest[sheet] = fit, missing, [title for title in header if title]
         if len({sheet for sheet, *_ in headers}) > 1:
             sheets = " and ".join(shown(sheet) for sheet, *_ in headers)
             raise InputError(
@@ -189,10 +190,15 @@ class Table:
             _, self._separator, number, header, rows = max(headers, key=lambda way: (len(way[3]), way[1] == ";"))
             self._separator = self._separator if len(header) > 1 else ""
             return number, header, rows
-        name = closest[1][0]
+        missing = max(closest.values(), key=lambda attempt: attempt[0], default=(0, required))[1]
+        titles = ", ".join(shown(self.source.columns.get(name, name)) for name in missing)
+        seen = ", ".join(
+            f"{header[:30]}" + f" on the sheet {shown(sheet)}" * bool(sheet)
+            for sheet, (*_, header) in islice(closest.items(), 10)
+        )
         raise InputError(
-            f"{self.source.file} has no column {shown(self.source.columns.get(name, name))}; its header seems to be "
-            f"{shown(closest[2])}. Name your own column with {{file: ..., columns: {{{name}: YOUR NAME}}}}."
+            f"{self.source.file} has no column {titles}; its header seems to be {seen or 'missing'}. "
+            f"Name your own with {{file: ..., columns: {{{', '.join(f'{name}: YOUR NAME' for name in missing)}}}}}."
         )
 
     def _note_others(self, files: Files, header: list[str]) -> None:

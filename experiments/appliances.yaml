@@ -1,4 +1,4 @@
-# Three appliances on one line with a shared crew: where should 12 buffer places go, and how should the crew pick?
+# Three appliances on one line with a shared crew. Where should 12 buffer places go, and how should the crew pick?
 # The base design is FIFO with the places spread evenly. Two of the policies are Mesa agents.
 name: appliances
 stations:

@@ -15,6 +15,7 @@ from floorsweep.core.capacity import Capacity, capacity
 from floorsweep.core.distributions import Distribution, constant
 from floorsweep.core.errors import Deadlock, InputError, SimulationError, shown
 from floorsweep.core.factory import Factory
+from floorsweep.core.kernel.codes import MINUTE
 from floorsweep.core.layout import Layout, dist_row
 from floorsweep.core.metrics import GROWTH, Metrics, Readings
 from floorsweep.core.simulation import Simulation, compile_kernel
@@ -129,7 +130,7 @@ class Bench:
                 block["stations"]["buffer"][laid.layout.stations[place[1]]] = self._variables[index].values[
                     design[index]
                 ]
-            elif known := laid.layout.known_dists.get(id(laid.factory.plant.stations[str(place[1])].time)):
+            elif known := laid.layout.known_dists.get((id(laid.factory.plant.stations[str(place[1])].time), MINUTE)):
                 block["dists"][known[0]] = self._time_row(index, design[index])
         return laid.after(terms.warmup)
 
@@ -221,8 +222,8 @@ class Bench:
             return None
         if not laid.simulation.block.root["by_orders"]:
             return found
-        gap = factory.plant.demand.interarrival
-        return found._replace(minutes=np.ceil(found.minutes / (gap.average if gap else 60 / laid.capacity.expected)))
+        gap = factory.plant.demand.gap or 60 / laid.capacity.expected
+        return found._replace(minutes=np.ceil(found.minutes / gap))
 
 
 def metrics_of(readings: Readings | None, terms: Terms) -> Metrics:

@@ -23,6 +23,7 @@ from floorsweep.sweep.study import Study
 from floorsweep.sweep.versions import build
 
 _RAY_COSTS = 6.0  # seconds, to start and to stop
+_RAY_YIELD = 0.85  # of its cores' time
 _LONGEST_IN_THREAD = 1.0  # seconds of one replication; Ctrl-C has to wait for it
 _NOT_WORTH_SENDING = 0.004  # seconds of work
 _benches: dict[str, Bench] = {}  # in a Ray worker: that of its latest study
@@ -142,7 +143,7 @@ class Pool:
         if self._workers is None and self.seconds:
             self.cores = own_cores() if self.seconds < _LONGEST_IN_THREAD and not self.study.needs_python else 1
             working = 1 - self._waited / max(self._worked, 1) if self.cores > 1 else 1
-            saving = self.expected * self.seconds * (1 / self.cores - working / own_cores())
+            saving = self.expected * self.seconds * (1 / self.cores - working / (_RAY_YIELD * own_cores()))
         started = "ray" in sys.modules and sys.modules["ray"].is_initialized() and self._workers != 1
         if self._ray_only or started or saving > _RAY_COSTS:
             self._connect()

@@ -32,7 +32,7 @@ class Display:
         """`slow` stages have nothing to count, and are announced in a log too."""
         if slow and text != self._stage and not self._live:
             self._console.print(text)
-        self._stage = text
+        self._stage, self._last_line = text, time.monotonic()
         self._bar.update(self._task, description=text)
 
     def count(self, done: int, total: int) -> None:

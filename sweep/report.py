@@ -49,12 +49,11 @@ def _assumptions(summary: Mapping[str, Any], factory: Factory | None) -> list[st
     plant, stations = factory.plant, factory.plant.stations.values()
     if plant.demand.is_endless:
         lines.append("Supply is endless and all that is made is sold, so throughput is the plant's capacity.")
-    elif plant.demand.interarrival:
-        lines.append(
-            f"An order arrives every {plant.demand.interarrival.average:.4g} min on average, and none is lost."
-        )
+    elif plant.demand.gap:
+        lines.append(f"An order arrives every {plant.demand.gap:.4g} min on average, and none is lost.")
     elif factory.book:
-        lines.append(f"Demand is an order book of {len(factory.book.names):,} orders.")
+        scaled = f", {plant.demand.scale:g} times as many as its file has" * (plant.demand.scale != 1)
+        lines.append(f"Demand is an order book of {len(factory.book.names):,} orders{scaled}.")
     lines.append("Delivery figures cover every order that arrived in the window, followed past its end.")
     if unlimited := sum(station.places is None for station in stations):
         lines.append(f"{unlimited} of {len(stations)} stations have an unlimited buffer.")

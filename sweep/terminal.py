@@ -100,7 +100,7 @@ def check(facts: Summary) -> None:
                 [
                     r["name"],
                     r["kind"],
-                    f"{r['units']:.3g}",
+                    f"{r['units']:,.0f}",
                     f"{r['work']:,.2f}",
                     f"{r['setups']:,.2f}",
                     f"{r['available']:.0%}",
@@ -123,7 +123,7 @@ def check(facts: Summary) -> None:
         if bound:
             say(
                 f"Capacity bound: {bound:,.2f} parts per hour"
-                + (f", or {expected:,.2f} with setups in random order." if expected < bound else ".")
+                + (f", or {expected:,.2f} with the setups of orders in random sequence." if expected < bound else ".")
             )
             say(
                 f"Expected bottleneck: {where['kind']} '{where['name']}'. Blocking, "

@@ -1,6 +1,7 @@
 """Figures and findings in words, the same in the terminal and in the report."""
 
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -210,4 +211,17 @@ def bottleneck_text(summary: Mapping[str, Any], metrics: Mapping[str, Figure]) -
         text += (
             f" {others[0]['kind'].capitalize()} '{others[0]['name']}' is close behind, at {worded(others[0], 'share')}."
         )
-    return text
+    return text + _setups_text(metrics)
+
+
+def _setups_text(metrics: Mapping[str, Figure]) -> str:
+    """Of the station that sets up most, if that is much."""
+    stations = [name.removesuffix(".setup") for name in metrics if re.fullmatch(r"stations\..+\.setup", name)]
+    setup, busy, name = max(
+        (metrics[f"{s}.setup"]["mean"] or 0, metrics[f"{s}.busy"]["mean"] or 0, s) for s in stations
+    )
+    return (
+        f" Setups take {setup / (setup + busy):.0%} of the time that '{short(name)}' works."
+        if setup > 0.5 * busy
+        else ""
+    )

@@ -18,7 +18,9 @@ def random_plant(seed):
         return draw.choice([mean, mean, *spreads, {"dist": "integer", "min": 0, "max": 2 * mean}])
 
     def policy():
-        return draw.choice([*RULES, {"weights": {"time": 1, "waited": -0.2, "next_queue": 2}}])
+        return draw.choice(
+            [*RULES, {"weights": {"time": 1, "waited": -0.2, "next_queue": 2}}, {"weights": {"setup": 3, "due": 0.1}}]
+        )
 
     def failure():
         return {

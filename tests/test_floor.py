@@ -1,9 +1,11 @@
 """Each rule of the floor, on a case small enough to work out by hand."""
 
+import numpy as np
 import pytest
 import yaml
 from helpers import Figures, book, exponential, line
 
+import floorsweep
 from floorsweep.core.simulation import Simulation
 from floorsweep.sweep.study import Study
 
@@ -304,3 +306,48 @@ def test_rework_at_a_full_station_costs_only_its_time(buffer, more):
     found.agree(throughput=30 * 0.8 * more.get("machines", 1))
     found.are(stations__weld__busy=1)
     assert found["stations.weld.queue"] <= buffer + 1e-9
+
+
+@pytest.mark.parametrize("policy", ["least_setup", {"weights": {"setup": 2, "waited": -0.3, "queue": -1}}])
+def test_sorted_shelves_choose_as_a_look_at_every_job_does(policy):
+    station = {"time": exponential(1), "setup": {"a": {"b": 2, "c": 1}, "c": {"a": 3}}, "machines": 2, "crew": "team"}
+    study = {
+        "stations": {"s1": station, "s2": station | {"setup": 1}},
+        "crews": {"team": {"size": 3, "policy": policy}},
+        "products": {"a": {}, "b": {}, "c": {"route": ["s2", "s1"]}},
+        "demand": {"wip_limit": 60},
+        "run": {"length": 500, "warmup": 0, "drain": 0},
+    }
+    quick, slow = (Simulation(Figures(study).study.base_model) for _ in range(2))
+    assert quick.block["stations"]["sortable"].all()
+    slow.block["stations"]["sortable"] = False
+    np.testing.assert_array_equal(quick.replicate(0, 3), slow.replicate(0, 3))
+
+
+@pytest.mark.parametrize("gap", [exponential(6), 6, {"dist": "integer", "min": 3, "max": 9}])
+def test_scale_multiplies_the_rate_of_orders(gap):
+    study = line((1,), None, demand={"interarrival": gap, "scale": 1.5}, run={"length": 6000, "warmup": 60})
+    Figures(study, 20).agree(throughput=15)
+    assert floorsweep.check(study)["demand"] == pytest.approx(15)
+
+
+@pytest.mark.parametrize(("scale", "a", "b"), [(1.2, 24, 12), (0.5, 10, 5), ("300%", 60, 30)])
+def test_scale_repeats_or_drops_each_products_orders_evenly(scale, a, b):
+    rows = [f"N{n},{'aab'[n % 3]},{10 * n},{10 * n + 7}" for n in range(30)]
+    demand = {"orders": book(*rows, header="order,product,arrival,due"), "scale": scale}
+    found = Figures({"stations": {"m": {"time": 1}}, "products": {"a": {}, "b": {}}, "demand": demand})
+    orders = found.study.base_model.book
+    assert (orders.products.count("a"), orders.products.count("b"), len(set(orders.names))) == (a, b, a + b)
+    assert (orders.dues - orders.arrivals == 7).all() and abs((orders.arrivals < 150).sum() - (a + b) / 2) <= 1
+    assert found["throughput"] * found["makespan"] / 60 == pytest.approx(a + b)
+
+
+def test_check_counts_setups_per_order():
+    study = {
+        "stations": {"m": {"time": 1, "setup": 20}},
+        "products": {"a": {}, "b": {}},
+        "demand": {"interarrival": 50, "quantity": 20},
+        "run": {"length": 20_000, "warmup": 0},
+    }
+    assert floorsweep.check(study)["resources"][0]["load"] == pytest.approx(0.6)
+    Figures(study, 10).agree(stations__m__setup=0.2)

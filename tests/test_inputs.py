@@ -5,6 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 import jsonschema
+import pandas as pd
 import pytest
 import yaml
 from helpers import ROOT, Figures, cli, write
@@ -236,3 +237,11 @@ def test_the_published_schema_is_current_and_catches_a_typo():
     assert published == schema()
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(yaml.safe_load(GOOD.replace("time: 2", "tim: 2")), published)
+
+
+def test_missing_columns_are_all_named_with_each_sheets_header():
+    with pd.ExcelWriter("data.xlsx") as file:
+        pd.DataFrame({"Part": ["a"], "Centre": ["m"], "time": [1]}).to_excel(file, sheet_name="Routes", index=False)
+        pd.DataFrame({"SO": [1], "Part": ["a"], "Qty": [1], "Day": [0]}).to_excel(file, sheet_name="Sales", index=False)
+    with pytest.raises(InputError, match=r"'product', 'station'; .*'Centre'.*'Routes'.*'SO'.*'Sales'.*station: YOUR"):
+        floorsweep.check({"stations": {"m": {}}, "products": "data.xlsx"})

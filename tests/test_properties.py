@@ -49,6 +49,7 @@ def test_shares_sum_to_one(seed):
 
 
 @given(seeds)
+@example(39326)  # rework at a full station that endless supply is offered to
 def test_pausing_and_copying_change_nothing_and_the_state_is_always_consistent(seed):
     factory = sound(seed).study.base_model
     whole, paused, until = Simulation(factory).replicate(0, 1), Simulation(factory), 0

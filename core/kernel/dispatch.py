@@ -65,7 +65,7 @@ def _list_jobs(floor: Floor, index: int) -> None:
                 _list(floor, 2 * floor.jobs[job].rank, index, job, NONE)
                 job = NONE if station.keyed else floor.jobs[job].next
     offer = station.offer
-    if offer == NONE or (station.buffer == 0 and station.places > 0):  # a blocked job goes before new supply
+    if offer == NONE or station.places > station.buffer:  # a job with no place of its own goes before new supply
         return
     if floor.shelves[floor.jobs[offer].shelf].hands <= station.qualified:
         _list(floor, 0, index, offer, NONE)

@@ -79,7 +79,7 @@ def _steady_feature(floor: Floor, feature: int, job: Job) -> float:
 
 @inlined
 def queue_key(floor: Floor, term: Term, job: Job) -> float:
-    """A job's place in a buffer under a keyed policy."""
+    """A job's place on a sorted shelf."""
     if term.feature == Feature.WAITED:
         return term.weight * -job.since
     return term.weight * _steady_feature(floor, term.feature, job) if term.feature <= Feature.NEXT_TIME else 0.0

@@ -33,7 +33,7 @@ def _reset_stations(floor: Floor) -> None:
         station = floor.stations[index]
         # Endless supply that books a machine from outside has not arrived, so its key would move with the clock.
         books = floor.endless and station.buffer == 0 and (station.batch_size > 1 or not floor.on_offer)
-        station.keyed = floor.policies[station.policy].keyed and not books
+        station.keyed = station.sortable and not books
         alone = station.crew == NONE and station.takes_pallet == NONE
         station.in_order = station.keyed and alone and station.shelves == 1 and station.batch_size == 1
         clear(station.idle)

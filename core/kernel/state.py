@@ -65,7 +65,6 @@ class Policy(Row):
 
     first_term: int
     terms: int
-    keyed: bool  # the order of two jobs in a buffer never changes, so buffers are kept sorted
     asks_from: int  # an outsider decides where there are at least this many tasks, and sees the terms' features
     k: float  # the look-ahead of ATC and COVERT
     b: float  # their estimate of waiting per unit of work
@@ -198,7 +197,8 @@ class Station(Link):
     first_side_gate: int  # in `indices`: the gates of the steps for which it is one alternative
     side_gates: int
     policy: int
-    sort_by: Term  # the order of its jobs: the policy's if that is keyed, else by waiting time
+    sortable: bool  # under its policy, the order of two jobs on a shelf never changes
+    sort_by: Term  # that order, or else by waiting time
     crew: int
     setup_crew: int
     setups: int  # in `indices`: a matrix of distributions, by the setup classes of two products

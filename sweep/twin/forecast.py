@@ -46,10 +46,8 @@ def _from_now(
         ("demand", "opening_wip"): [],
     }
     if factory.book:
-        changes["demand", "orders"], changes["demand", "interarrival"] = (
-            None,
-            "36500 d",
-        )  # `_bookings` brings its orders
+        # `_booked` brings its orders.
+        changes |= {("demand", "orders"): None, ("demand", "interarrival"): "36500 d", ("demand", "scale"): 1}
     for name, station in factory.plant.stations.items():
         changes["stations", name, "outages"] = ahead(station.outages)
         plans = []

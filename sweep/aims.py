@@ -116,6 +116,14 @@ class Aims:
     def needs_steady_state(self) -> bool:
         return self.needs_finished_orders or any(kind(name) in {"on_time", "wip", "queue"} for name in self.metrics)
 
+    def telling(self, means: Floats) -> tuple[str, Floats]:
+        """From mean scores by design, the result whose causes are of interest, and its name: the first goal or, if that
+        is only a sum of the user's own costs, the first metric that is limited."""
+        if self.goals[0].metrics or not self.limits:
+            return self.goals[0].name, self.goals[0].sign * means[:, 0]
+        limit = self.limits[0]
+        return limit.metric, limit.bound + limit.sign * means[:, len(self.goals)]
+
     def scores(self, metrics: Metrics, designs: Designs, rows: Floats) -> Floats:
         """By design and replication: each goal as a loss, then each limit's excess. Lower is better in all."""
         values = dict(zip(self.metrics, np.moveaxis(metrics.pseudo_values(rows, self.metrics), 2, 0), strict=True))

@@ -6,7 +6,7 @@ from typing import Any
 
 from floorsweep.core.metrics import MACHINE_STATES, WORKER_STATES
 from floorsweep.sweep.causes import Cause
-from floorsweep.sweep.wording import differences_text, products, value_text
+from floorsweep.sweep.wording import differences_text, goal_text, products, value_text
 
 Chart = dict[str, Any]
 Figures = Mapping[str, Mapping[str, Any]]
@@ -182,7 +182,7 @@ def progress(summary: Mapping[str, Any]) -> Chart | None:
         "marker": {"color": BLUE, "size": 10},
         "name": "the winner, on fresh replications",
     }
-    return chart([line, end], 320, titled("Replications"), titled(summary["goals"][0]["name"][:40]))
+    return chart([line, end], 320, titled("Replications"), titled(goal_text(summary["goals"][0]["name"])[:40]))
 
 
 def front(summary: Mapping[str, Any]) -> Chart | None:
@@ -230,7 +230,7 @@ def effect(entry: Mapping[str, Any], of: str, span: Sequence[float]) -> Chart:
         "marker": {"color": BLUE, "size": 8},
     }
     ticks = {"tickvals": list(range(len(values))), "ticktext": values} if is_choice else {}
-    return chart([trace], 260, titled(entry["variable"][-40:], **ticks), titled(of[:26], range=list(span)))
+    return chart([trace], 260, titled(entry["variable"][-40:], **ticks), titled(goal_text(of)[:26], range=list(span)))
 
 
 STAGE_COLOURS = {

@@ -107,8 +107,10 @@ def _play(contest: Contest) -> Summary:
         ledger.ensure([base], 3)
     known = [design for design in ledger.numbers if design != BASE and design not in ledger.failures]
     tried, count, method = explore(contest, known)
-    results = np.array([np.nan if contest.bar(d, count) else contest.standing(d, count)[1] for d in tried])
-    matter = importance(contest.space, campaign.records.matrix(tried), contest.aims.goals[0].sign * results)
+    sound = [design for design in tried if not contest.bar(design, count)]
+    means = np.array([contest.scores(design, count).mean(axis=0) for design in sound])
+    about, results = contest.aims.telling(means.reshape(len(sound), contest.goals + len(contest.aims.limits)))
+    matter = importance(contest.space, campaign.records.matrix(sound), results)
     explored = contest.ranked(tried, count)
     campaign.display.stage("Racing the best designs")
     until = 0.8 if contest.goals > 1 or (method != "every design" and sampler_for(contest) == "cmaes") else 0.7
@@ -139,7 +141,7 @@ def _play(contest: Contest) -> Summary:
         replications=campaign.earlier + ledger.spent,
         space=min(contest.space.size, 10**300),
         method=method,
-        importance={"of": contest.aims.goals[0].name, "variables": matter},
+        importance={"of": about, "variables": matter},
         progress=[point for point in earlier if point[0] <= campaign.earlier] + contest.history,
         leading=[
             ledger.number(design)

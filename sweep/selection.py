@@ -10,6 +10,7 @@ from floorsweep.sweep.contest import SAFE, Contest, fronts, standard_error
 from floorsweep.sweep.ledger import STREAM
 from floorsweep.sweep.simulate import verdicts
 from floorsweep.sweep.space import Design
+from floorsweep.sweep.wording import goal_text
 
 ERROR = 0.05
 _FIRST_STAGE = 20
@@ -154,7 +155,7 @@ def _statement(selection: Summary, goal: Goal) -> str:
     finalists = len(selection["finalists"])
     if "indifference" not in selection:
         return "No ranking procedure was run: one candidate was left, or too little budget."
-    among = f"of the {finalists} finalists on {'the goal' if ' × ' in goal.name else goal.name}"
+    among = f"of the {finalists} finalists on {goal_text(goal.name)}"
     if selection["guaranteed"]:
         return (
             f"With 95% confidence it is the best {among}, or within {selection['indifference']:g} of it "

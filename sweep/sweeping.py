@@ -86,7 +86,7 @@ class Slice(NamedTuple):
 
     replications: Any  # Parquet
     lines: Any  # of designs.csv
-    digest: bytes  # an array with a row per design: its violation of the limits, then its results
+    digest: bytes  # an array with a row per design: its violation of the limits, then its mean scores
     failures: list[tuple[int, Design, Failure]]
 
 
@@ -99,7 +99,7 @@ def _digest(records: Records, aims: Aims, designs: Designs, rows: Floats, overlo
     barred = overloaded & aims.needs_steady_state
     if aims.needs_finished_orders and metrics.helpers:
         barred |= rows[..., metrics.place["unfinished"]].any(axis=1)
-    return np.column_stack([violation + BARRED * barred, means[:, : len(aims.goals)]])
+    return np.column_stack([violation + BARRED * barred, means])
 
 
 def pack(
@@ -118,7 +118,7 @@ def pack(
     flat = np.concatenate([outcome.rows for outcome in outcomes])
     rows = flat[np.repeat(sound, lengths)].reshape(-1, count, flat.shape[1])
     estimates = np.full((len(designs), 2 * len(records.metrics.names)), np.nan)
-    digest = np.full((len(designs), 1 + max(len(aims.goals), 1)), np.nan)
+    digest = np.full((len(designs), 1 + (len(aims.goals) + len(aims.limits) if aims.goals else 1)), np.nan)
     if sound.any():
         estimates[sound], digest[sound] = (
             records.estimates(rows),
@@ -298,14 +298,16 @@ def sweep(campaign: Campaign) -> Summary:
         if len(digests) > _SAMPLED
         else np.arange(len(digests))
     )
-    results = np.where(digests[kept, 0] < BARRED, digests[kept, 1], np.nan) * (goals[0].sign if goals else 1)
+    means = np.where(digests[kept, :1] < BARRED, digests[kept, 1:], np.nan)
+    about, results = campaign.aims.telling(means) if goals else (campaign.metrics.names[0], means[:, 0])
+    digests = digests[:, : 1 + len(goals)]
     sample = listing.pick(kept)
     facts: Summary = {
         "designs": len(listing),
         "each": count,
         "method": listing.method,
         "importance": {
-            "of": goals[0].name if goals else campaign.metrics.names[0],
+            "of": about,
             "variables": importance(study.space, sample, results),
         },
         "failed": len(journal.failures),

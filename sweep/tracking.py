@@ -108,12 +108,13 @@ def _numbers(figures: Summary, prefix: str = "") -> dict[str, float]:
     return {name: value for name, value in pairs if value is not None and math.isfinite(value)}
 
 
+def _values_text(values: Summary) -> str:
+    named = [f"{short(path)}={value_text(value)[:24]}" for path, value in values.items()]
+    return ", ".join(named[:5]) + ", …" * (len(named) > 5)
+
+
 def _run_name(design: Summary) -> str:
-    named = [(short(path), value) for path, value in design["params"].items()]
-    values = ", ".join(f"{path}={value_text(value)[:24]}" for path, value in named[:5]) + (
-        ", …" if len(named) > 5 else ""
-    )
-    return f"{design['role'] + ': ' if design['role'] else ''}{values} (#{design['design']})"
+    return f"{design['role'] + ': ' if design['role'] else ''}{_values_text(design['params'])} (#{design['design']})"
 
 
 def study_tags(study: str, title: str) -> dict[str, str]:
@@ -197,15 +198,17 @@ def _digest(content: Any) -> str:
 
 def _write_study(writer: Writer, known: Any, manifest: Summary, summary: Summary) -> str:
     note = scope_text(summary) + ". " + (finding(summary) if summary["command"] != "simulate" else "")
+    settings = manifest.get("settings", {})
+    title = f"{summary['name']}: {summary['command']}" + f" with {_values_text(settings)}" * bool(settings)
     tags = {
-        **study_tags(manifest["id"], f"{summary['name']}: {summary['command']}"),
+        **study_tags(manifest["id"], title),
         "mlflow.note.content": re.sub(r"([^\w\s.,:;±%+-])", r"\\\1", note),
         **{f"version.{name}": version for name, version in manifest["versions"].items()},
     }
     params = {
         "command": summary["command"],
         **{f"run.{name}": summary["run"][name] for name in ("seed", "length", "warmup")},
-        **manifest.get("settings", {}),
+        **settings,
     }
     metrics = _numbers((subject(summary) or {}).get("metrics", {}))
     metrics |= {"replications": summary["replications"], "designs": summary.get("designs", 1)}

@@ -75,6 +75,11 @@ def short(path: str) -> str:
     return path.removeprefix("stations.").removeprefix("crews.").removeprefix("model.params.")
 
 
+def goal_text(name: str) -> str:
+    """A weighted sum is too long for a sentence or an axis."""
+    return "the goal" if " × " in name or " + " in name else name
+
+
 def subject(summary: Mapping[str, Any]) -> Mapping[str, Any] | None:
     """The design that a result is about."""
     if summary["command"] in {"simulate", "forecast"}:
@@ -159,7 +164,7 @@ def _choice(summary: Mapping[str, Any]) -> str:
         return "Keep the design as written: none tried was better."
     goal, unit = summary["goals"][0], summary["units"].get(summary["goals"][0]["name"], "")
     changes = differences_text(best["params"], base["params"] if base else {}, most=4)
-    name = SPOKEN.get(goal["name"], goal["name"] if unit else "the goal" if " × " in goal["name"] else goal["name"])
+    name = SPOKEN.get(goal["name"], goal_text(goal["name"]))
     reached = f"Best design: {changes}. It brings {name} to {worded(best['goals'][0], unit)}"
     if not base or "goal_gains" not in best or best["goal_gains"][0]["mean"] is None:
         return f"{reached}." + (

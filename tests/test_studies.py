@@ -345,3 +345,18 @@ def test_a_sure_design_is_found_when_all_the_cheap_ones_sit_on_the_limit(seed):
     study["model"]["params"] = {"x": 0, "y": 0}
     goal = {"minimize": {"model.params.x": 100, "model.params.y": 1}}
     assert floorsweep.optimize(study | {"goal": goal}, {"run.seed": seed}, **LOCAL).best["model.params.x"] == 1
+
+
+@pytest.mark.parametrize("command", ["sweep", "optimize"])
+def test_under_a_goal_of_costs_the_variables_are_judged_by_the_limited_metric(command):
+    study = line(
+        (1, 1),
+        vary={"stations.s1.buffer": {"min": 0, "max": 7}, "stations.s0.buffer": {"min": 1, "max": 6}},
+        goal={"minimize": {"stations.s0.buffer": 100, "stations.s1.buffer": 1}},
+        constraints={"metric": "throughput", "min": 47},
+        budget={"replications": 1500},
+    )
+    found = getattr(floorsweep, command)(study, **LOCAL).summary["importance"]
+    first = found["variables"][0]
+    assert (found["of"], first["variable"]) == ("throughput", "stations.s1.buffer") and first["share"] > 0.9
+    assert first["effects"][0] == pytest.approx(line_throughput((1, 1), 0), rel=0.05)

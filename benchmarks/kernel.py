@@ -76,6 +76,17 @@ def scaling():
         )
         return plant | {"demand": {"wip_limit": 2 * stations}}
 
+    def understaffed(size):
+        """Half of the stations wait for a worker at any time."""
+        names = [f"s{number}" for number in range(2 * size)]
+        return {
+            "stations": {name: {"time": {"dist": "exponential", "mean": 1}, "crew": "team"} for name in names},
+            "products": {name: {"route": [name]} for name in names},
+            "crews": {"team": {"size": size}},
+            "demand": {"wip_limit": 10 * size},
+            "run": {"length": 400_000 / size, "warmup": 0, "drain": 0},
+        }
+
     pairs = {
         "5 and 500 stations": [
             study("LINE5F", n, run={"length": 10**7 / n, "warmup": 0, "drain": 0}) for n in (5, 500)
@@ -85,6 +96,7 @@ def scaling():
             for rule in ("spt", "edd")
         },
         "3 workers at 5 stations, and 200 at 330": [crew(3, 5), crew(200, 330)],
+        "2 workers at 4 loaded stations, and 200 at 400": [understaffed(2), understaffed(200)],
     }
     print("\n| Nanoseconds per operation | Small | Large |\n|---|---|---|")
     for name, plants in pairs.items():

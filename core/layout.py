@@ -20,6 +20,7 @@ from floorsweep.core.plant import Crew, Option, Station
 from floorsweep.core.policies import FEATURES, Policy
 from floorsweep.core.times import WEEK, merged, ticks
 
+_FEWEST_SEATS = 16  # a crew with fewer stations looks at them all
 _MOST_SHELVES = 100  # beyond so many products, looking at every job is quicker than at every shelf
 
 
@@ -59,6 +60,9 @@ class Layout:
         self.gates: dict[tuple[str, ...], int] = {(name,): index for name, index in self.stations.items()}
         self.shelves: dict[str, dict[tuple[int, str], int]] = {name: {} for name in self.plant.stations}
         self.sortings = {name: self.sorting(name) for name in self.plant.stations}
+        self.seats = defaultdict[str | None, dict[str, int]](dict)  # each crew's stations
+        for name, station in self.plant.stations.items():
+            self.seats[station.crew][name] = len(self.seats[station.crew])
         self.first_steps: dict[str, list[int]] = {}
         self.crew_gauges = len(Total) + len(Share) * len(self.plant.stations)
         self.pool_gauges = self.crew_gauges + len(Duty) * len(self.plant.crews)
@@ -250,6 +254,7 @@ class Layout:
             sortable=sort_by is not None,
             sort_by=(FEATURES.index(feature), weight),
             crew=self.crews[station.crew],
+            seat=len(self.seats[station.crew]) + self.seats[station.crew][name],
             setup_crew=self.crews[station.setters],
             **self.setups(station),
             load=self.dist(station.load),
@@ -278,12 +283,16 @@ class Layout:
             calendar = self.calendar(crew.shifts if member.shifts is None else member.shifts)
             for _ in range(member.size):
                 self.add("workers", crew=index, calendar=calendar, speeds=speeds)
+        alike = all(member.skills is None for member in crew.everyone.values())
+        seats, policy = len(self.seats[name]), self.factory.policies[len(stations) + index]
+        bracketed = alike and seats >= _FEWEST_SEATS and policy.sorts_across_stations
         self.add(
             "crews",
             first_worker=first,
             workers=self.next("workers") - first,
             policy=len(stations) + index,
-            alike=all(member.skills is None for member in crew.everyone.values()),
+            alike=alike,
+            bracket=self.extend("brackets", [NONE] * 2 * seats) if bracketed else NONE,
             repairs=any(name in station.menders for station in stations.values()),
             finishes=crew.at_shift_end == "finish" or name in self.factory.fleets,
             pace=MINUTE / crew.walking_speed if any(s.position for s in stations.values()) else 0,

@@ -123,6 +123,10 @@ class Policy(Spec):
         return own[0] if not self.is_outside and len(own) == 1 and own[0][0] in (*_STEADY, "queue") else None
 
     @property
+    def sorts_across_stations(self) -> bool:
+        return self.sort_by is not None and not any(feature in _SHARED for feature in self.terms)
+
+    @property
     def is_outside(self) -> bool:
         return self.rule is None and self.weights is None
 

@@ -1,6 +1,7 @@
 """What must hold on any plant."""
 
 from contextlib import suppress
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 from plants import random_plant
 
 from floorsweep import InputError
+from floorsweep.core import layout
 from floorsweep.core.audit import audit
 from floorsweep.core.capacity import capacity
 from floorsweep.core.errors import Deadlock
@@ -159,3 +161,15 @@ def test_no_plant_beats_its_capacity_bound(seed):
 
     found = sound(seed, change=saturated)
     assert found["throughput"] <= 1.1 * capacity(found.study.base_model).bound
+
+
+@given(seeds, st.sampled_from(["fifo", "spt", "edd", "mwkr"]))
+def test_a_bracket_picks_as_a_look_at_every_station_does(seed, rule):
+    plant = random_plant(seed)
+    plant["crews"]["team"]["policy"], plant["crews"]["team"]["members"]["new"]["skills"] = rule, None
+    try:
+        plain = Figures(plant, 2)
+    except InputError:
+        assume(False)
+    with mock.patch.object(layout, "_FEWEST_SEATS", 1):
+        Figures(plant, 2).same_as(plain)

@@ -5,6 +5,7 @@ from math import inf
 from floorsweep.core.jit import compiled, inlined
 from floorsweep.core.kernel.activities import join, refresh, speed_at
 from floorsweep.core.kernel.agenda import wake_crew, wake_station
+from floorsweep.core.kernel.brackets import bracket_winner, enter_bracket
 from floorsweep.core.kernel.chains import append, head, remove
 from floorsweep.core.kernel.codes import NEVER, NONE, Note, Phase, Share, Status
 from floorsweep.core.kernel.features import measure, score
@@ -160,12 +161,16 @@ def _review(floor: Floor, index: int) -> None:
     starts = min(station.idle.size, startable(floor, station))
     gauge = station.gauges + Share.UNATTENDED.value
     shift(floor, gauge, (0 if station.resting else starts) - floor.gauges[gauge].level)
-    if station.ready != (starts > 0):
-        station.ready = starts > 0
-        if starts > 0:
-            append(floor.crews[station.crew].ready, floor.stations, index)
+    crew, chained = floor.crews[station.crew], starts > 0
+    station.ready = chained
+    if crew.bracket != NONE and enter_bracket(floor, crew, station):
+        chained = False
+    if station.chained != chained:
+        station.chained = chained
+        if chained:
+            append(crew.ready, floor.stations, index)
         else:
-            remove(floor.crews[station.crew].ready, floor.stations, index)
+            remove(crew.ready, floor.stations, index)
     if starts > 0:
         wake_crew(floor, station.crew)
 
@@ -231,25 +236,43 @@ def serve_station(floor: Floor) -> None:
 
 
 @inlined
+def _list_for(floor: Floor, crew: Crew, worker: int, winner: int) -> None:
+    if crew.calls.size > 0:
+        _list_calls(floor, crew, worker)
+    if winner != NONE:
+        _list(floor, 2 * floor.jobs[winner].rank, floor.jobs[winner].station, winner, NONE)
+    index = crew.ready.first
+    while index != NONE:
+        if speed_at(floor, floor.workers[worker], index) > 0:
+            _list_jobs(floor, index)
+        index = floor.stations[index].next
+
+
+@compiled
+def _next_unlike(floor: Floor, worker: int) -> int:
+    """The next free worker with other skills."""
+    skills = floor.workers[worker].speeds
+    while worker != NONE and floor.workers[worker].speeds == skills:
+        worker = floor.workers[worker].next
+    return worker
+
+
+@inlined
 def serve_crew(floor: Floor) -> None:
     """The worker who has been free longest picks a task."""
     crew = floor.crews[floor.pending_crew]
     worker, policy = crew.asking, floor.policies[crew.policy]
-    if worker == NONE or crew.ready.size + crew.calls.size == 0:
+    winner = bracket_winner(floor, crew)
+    if worker == NONE or (crew.ready.size + crew.calls.size == 0 and winner == NONE):
         floor.pending_crew, crew.pending = crew.next_pending, False
         return
     floor.task_count, floor.task_rank = 0, NEVER
     here = floor.workers[worker].station
     if floor.workers[worker].unloaded == floor.now and floor.stations[here].ready:
         _list_reloads(floor, here)
-    index = NONE if floor.task_count > 0 else crew.ready.first
-    if crew.calls.size > 0 and floor.task_count == 0:
-        _list_calls(floor, crew, worker)
-    while index != NONE:
-        if speed_at(floor, floor.workers[worker], index) > 0:
-            _list_jobs(floor, index)
-        index = floor.stations[index].next
+    if floor.task_count == 0:
+        _list_for(floor, crew, worker, winner)
     if floor.task_count > 0:
         _decide(floor, policy, worker)
     else:
-        crew.asking = NONE if crew.alike else floor.workers[worker].next
+        crew.asking = NONE if crew.alike else _next_unlike(floor, worker)

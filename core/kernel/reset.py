@@ -39,7 +39,7 @@ def _reset_stations(floor: Floor) -> None:
         clear(station.idle)
         station.places = station.waiting = station.work = station.qualified = 0
         station.offer = station.last_start = NONE
-        station.ready = station.pending = station.stuck = False
+        station.ready = station.chained = station.pending = station.stuck = False
     for index in range(len(floor.machines)):
         machine = floor.machines[index]
         machine.state = Share.OFF.value
@@ -74,6 +74,8 @@ def _reset_crews(floor: Floor) -> None:
         clear(crew.ready)
         clear(crew.calls)
         crew.pending = False
+    for index in range(len(floor.brackets)):
+        floor.brackets[index].value = NONE
     for index in range(len(floor.workers)):
         worker = floor.workers[index]
         worker.state, worker.on_shift, worker.due = Duty.AWAY.value, False, NEVER

@@ -186,7 +186,7 @@ class Shelf(Row):
 
 
 class Station(Link):
-    """Linked into its crew's `ready` chain while it has a job and a free machine."""
+    """Linked into its crew's `ready` chain while it has a job and a free machine, unless it is in the bracket."""
 
     first_machine: int
     machines: int
@@ -200,6 +200,7 @@ class Station(Link):
     sortable: bool  # under its policy, the order of two jobs on a shelf never changes
     sort_by: Term  # that order, or else by waiting time
     crew: int
+    seat: int  # in its crew's bracket
     setup_crew: int
     setups: int  # in `indices`: a matrix of distributions, by the setup classes of two products
     setup_classes: int  # in `indices`: each product's class
@@ -229,6 +230,7 @@ class Station(Link):
     closed: bool
     resting: bool  # closed, or its whole crew is away
     ready: bool
+    chained: bool
     pending: bool
     next_pending: int
     last_start: int
@@ -310,6 +312,7 @@ class Crew(Row):
     workers: int
     policy: int
     alike: bool  # all its workers have the same skills
+    bracket: int  # where in `brackets` its own begins, if it has one
     repairs: bool
     finishes: bool  # the work in hand when a shift ends
     pace: float  # time per metre
@@ -491,6 +494,7 @@ class Floor(Row):
     shelves: Table[Shelf]
     modes: Table[Mode]
     crews: Table[Crew]
+    brackets: Table[Whole]
     workers: Table[Worker]
     calendars: Table[Calendar]
     pools: Table[Pool]

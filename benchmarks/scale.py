@@ -47,7 +47,8 @@ def million(folder):
     answer, wall, peak = timed_sweep("flow-line", folder)
     ideal = kernel / len(designs) * answer["designs"] / psutil.cpu_count()
     print(f"{answer['designs']:,} designs in {wall:.0f} s: {ideal / wall:.0%} of the bare kernel's rate on all cores.")
-    print(f"Driver: {peak / 1e6:.0f} MB. Best: {answer['best']['params']}, {answer['best']['metrics']['throughput']}")
+    print(f"On Ray: {answer['on_ray']}. Driver: {peak / 1e6:.0f} MB.")
+    print(f"Best: {answer['best']['params']}, {answer['best']['metrics']['throughput']}")
 
 
 def grid(folder):

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from filelock import FileLock
 from llvmlite.binding import Linkage
 from numba import config, njit, types
-from numba.core import compiler, event, targetconfig
+from numba.core import compiler, event, sigutils, targetconfig
 from numba.core.codegen import JITCodeLibrary
 from numba.core.imputils import lower_builtin
 from numba.core.registry import cpu_target
@@ -133,4 +133,4 @@ def load(function: Any, signature: str, on_compile: Callable[[], object]) -> Non
             FileLock(Path(function.stats.cache_path, "compiling.lock")),
             event.install_listener("numba:compile", Listener()),
         ):
-            function.compile(signature)
+            function.compile(sigutils.normalize_signature(signature)[0])  # in the form under which a call seeks it

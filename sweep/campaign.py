@@ -112,9 +112,7 @@ class Campaign:
             stack.enter_context(folder.claimed(study, command))
             stack.callback(pool.close)
             if isinstance(study.base_model, Factory):
-                compile_kernel(
-                    lambda: display.stage("Compiling the kernel, once for this machine (about 15 s)", slow=True)
-                )
+                compile_kernel(display.compiling)
             if study.devices:
                 compile_lockstep(
                     lambda: display.stage("Compiling the kernel for networks, once for this machine", slow=True)

@@ -35,6 +35,9 @@ class Display:
         self._stage, self._last_line = text, time.monotonic()
         self._bar.update(self._task, description=text)
 
+    def compiling(self) -> None:
+        self.stage("Compiling the kernel, once for this machine (about 15 s)", slow=True)
+
     def count(self, done: int, total: int) -> None:
         count = f"{done:,} of {max(done, total):,} replications"
         self._bar.update(self._task, completed=done, total=max(done + 1, total), count=count)

@@ -11,6 +11,7 @@ import pytest
 from helpers import LOCAL, exponential, line, write
 
 import floorsweep
+from floorsweep.core.simulation import compile_kernel
 from floorsweep.sweep import pool
 from floorsweep.sweep.progress import Display
 from floorsweep.sweep.study import Study
@@ -72,3 +73,13 @@ def test_commands_need_neither_unix_calls_nor_utf8(verb):
     assert done.returncode == 0 and done.stdout, done.stderr
     if verb == "simulate":
         assert "stations.焊接.busy" in floorsweep.load("out").metrics.index
+
+
+def test_the_kernel_is_compiled_once_however_it_is_first_called():
+    compile_kernel()
+    script = (
+        "from floorsweep.core.simulation import Simulation, advance; from floorsweep.sweep.study import Study\n"
+        "Simulation(Study('one-shift').base_model).replicate(0, 1)\n"
+        "print(len(advance.stats.cache_hits), len(advance.stats.cache_misses))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["1", "0"]

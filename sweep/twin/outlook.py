@@ -9,10 +9,12 @@ import yaml
 
 from floorsweep.core.errors import InputError, SimulationError
 from floorsweep.core.factory import Factory
+from floorsweep.core.simulation import compile_kernel
 from floorsweep.core.tables import decoded
 from floorsweep.core.times import minutes
 from floorsweep.sweep.document import changed
 from floorsweep.sweep.folder import Dumper, Folder
+from floorsweep.sweep.progress import Display
 from floorsweep.sweep.space import Design
 from floorsweep.sweep.study import Study
 from floorsweep.sweep.twin.advice import advise
@@ -105,6 +107,7 @@ class Outlook:
 def forecast(study: Study, log: str | PathLike[str], horizon: float | str, calibrated: bool = False) -> Summary:
     length = horizon_minutes(horizon)
     intake, warnings = read_log(study, log)
+    compile_kernel(Display(True).compiling)
     outlook = Outlook(study, intake, length, calibrated)
     summary = outlook.forecast()
     return summary | {"advice": outlook.advice(), "warnings": warnings + summary["warnings"]}

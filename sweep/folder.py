@@ -114,6 +114,8 @@ class Folder:
                 {"format": FORMAT, "id": uuid.uuid4().hex, **identity, "versions": versions(), "settings": settings},
             )
         manifest = self.manifest()
+        if _may_go_on(manifest):
+            del identity["engine"]
         reasons = {
             "command": f"`{manifest['command']}`",
             "fingerprint": "a study that differs from this one (in its file, a table, its code or a --set)",
@@ -123,6 +125,11 @@ class Folder:
             raise InputError(
                 f"{self.path} holds the results of {reasons[key]}. Give another --out, or delete that folder."
             )
+
+
+def _may_go_on(manifest: Mapping[str, Any]) -> bool:
+    """Replications of two engines must not be mixed. A twin keeps none."""
+    return bool(manifest["engine"] == ENGINE or manifest["command"] == "twin")
 
 
 class Dumper(yaml.SafeDumper):
@@ -150,6 +157,6 @@ def default_folder(study: Study, command: str) -> Folder:
     for number in count(1):
         folder = Folder(HOME / (name if number == 1 else f"{name}-{number}"))
         manifest, result = folder.read("floorsweep.json"), folder.read("result.json")
-        if manifest is None or (manifest["engine"] == ENGINE and not (study.runs_code and result)):
+        if manifest is None or (_may_go_on(manifest) and not (study.runs_code and result)):
             break
     return folder

@@ -154,7 +154,7 @@ class Pool:
         if self.seconds is None:
             return 1
         longest = max(1.0, self.cores / 200) if self.on_ray else 0.5
-        shares = self.cores * (4 if batch * self.seconds > 0.4 * self.cores > 0.4 else 1)
+        shares = self.cores * (4 if self.cores > 1 and batch * self.seconds > 0.4 * self.cores else 1)
         return max(1, min(int(longest / self.seconds), -(-batch // shares), 16 * self._largest, 100_000))
 
     def _learn(self, call: Call, answer: Answer) -> Any:

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import urllib.request
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from plants import random_plant
 
 import floorsweep
 from floorsweep import InputError, SimulationError
+from floorsweep.sweep.folder import Folder
 from floorsweep.sweep.study import Study
 from floorsweep.sweep.tracking import client_for, store
 from floorsweep.sweep.twin import intake as intake_module
@@ -357,3 +359,21 @@ def test_kafka_with_an_outage_and_a_restart():
     finally:
         process.kill()
         broker.kill()
+
+
+def test_calibration_does_not_count_a_scaled_demand_twice():
+    demand = {"interarrival": {"dist": "exponential", "mean": 6}, "scale": 2}
+    study = {"stations": {"m": {"time": 1}}, "demand": demand, "run": {"length": 60}}
+    events = log(*simulated_events(Study(study), 6000, {}, 0))
+    found = floorsweep.forecast(study, events, 600, calibrate=True).metrics
+    assert found.loc["throughput", "mean"] == pytest.approx(20, rel=0.08)
+
+
+@pytest.mark.parametrize("command", ["twin", "simulate"])
+def test_only_a_twin_goes_on_in_the_folder_of_another_engine(command):
+    study, folder = Study("warehouse"), Folder(Path("out"))
+    with folder.claimed(study, command):
+        folder.note(engine=1)
+    refusal = pytest.raises(InputError, match="replications differ")
+    with nullcontext() if command == "twin" else refusal, folder.claimed(study, command):
+        assert folder.manifest()["engine"] == 1

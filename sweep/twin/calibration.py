@@ -99,6 +99,8 @@ def calibrate(mirror: Mirror, subject: Any) -> tuple[Any, list[dict[str, Any]]]:
         changes.setdefault((*place[:-1], "between"), "50000 h")  # a station that was not known to fail needs both
         if (*place[:-1], "repair") not in changes:
             changes.pop((*place[:-1], "between"))
+    if ("demand", "interarrival") in changes and factory.plant.demand.scale != 1:
+        changes["demand", "scale"] = 1  # the orders seen are all that come
     if products := {place[1] for place in changes if place[0] == "products"}:
         subject = _with_routes_written_out(subject, factory, products)
     return changed(subject, changes), findings

@@ -1,5 +1,6 @@
 """Vehicles on a path network. They pick their way anew at every junction, as traffic and closures change."""
 
+from copy import copy
 from typing import Any
 
 import networkx
@@ -23,9 +24,9 @@ class Traffic:
         self.on_link = dict.fromkeys(self.links, 0)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Traffic":
-        copy = Traffic(self.factory)
-        copy.on_link = self.on_link.copy()
-        return copy
+        other = copy(self)
+        other.on_link = self.on_link.copy()
+        return other
 
     @property
     def roads(self) -> Any:

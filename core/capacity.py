@@ -219,6 +219,6 @@ def capacity(factory: Factory) -> Capacity:
         if station.setters:
             setups["crew", station.setters] += minutes
     units = {("station", name): float(station.machines) for name, station in sheet.stations.items()}
-    units |= {("crew", name): sum(m.size for m in crew.everyone.values()) for name, crew in sheet.crews.items()}
+    units |= {("crew", name): crew.headcount for name, crew in sheet.crews.items()}
     resources = [Resource(*key, count, work[key], setups[key], sheet.time_of(key)) for key, count in units.items()]
     return Capacity(resources, _demand(factory), sum(visits for *_, visits in steps))

@@ -40,9 +40,7 @@ def check(factory: Factory) -> None:
     with at("run"):
         _check_run(factory)
     _within(sum(station.machines for station in plant.stations.values()), MOST_MACHINES, "machines", "stations")
-    _within(
-        sum(m.size for crew in plant.crews.values() for m in crew.everyone.values()), MOST_WORKERS, "workers", "crews"
-    )
+    _within(sum(crew.headcount for crew in plant.crews.values()), MOST_WORKERS, "workers", "crews")
 
 
 def _within(count: int, limit: int, things: str, *place: str) -> None:

@@ -195,6 +195,10 @@ class Crew(Spec):
     """For vehicles: whether they heed congestion. Both kinds go round closures."""
 
     @property
+    def headcount(self) -> int:
+        return sum(member.size for member in self.everyone.values())
+
+    @property
     def everyone(self) -> dict[str, Member]:
         return self.members or {"": Member.model_construct(size=self.size or 0)}
 

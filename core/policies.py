@@ -119,8 +119,10 @@ class Policy(Spec):
     @property
     def sort_by(self) -> tuple[str, float] | None:
         """The term that orders one product's jobs at a station, if that order never changes while they wait."""
-        own = [(feature, weight) for feature, weight in self.terms.items() if feature not in _SHARED] or [("queue", 1)]
-        return own[0] if not self.is_outside and len(own) == 1 and own[0][0] in (*_STEADY, "queue") else None
+        own = [(feature, weight) for feature, weight in self.terms.items() if feature not in _SHARED]
+        if self.is_outside or len(own) > 1 or any(feature not in _STEADY for feature, _ in own):
+            return None
+        return own[0] if own else ("queue", 1)  # the same for all of them, which leaves them in tie order
 
     @property
     def sorts_across_stations(self) -> bool:

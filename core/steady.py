@@ -40,10 +40,14 @@ class Watched:
         return (self.areas[-1] - self.areas[-2]) / (self.times[-1] - self.times[-2])
 
 
+def order_gap(factory: Factory, capacity: Capacity) -> float:
+    """The mean minutes between orders: as they arrive or, where none do, as the plant takes them."""
+    return factory.plant.demand.gap or 60 / capacity.expected
+
+
 def _time_for(orders: int, factory: Factory, capacity: Capacity, cycles: float) -> float:
     """Long enough for that many orders, and for some cycles of the plant's slowest regular rhythm."""
-    demand, stations = factory.plant.demand, factory.plant.stations.values()
-    gap = demand.gap or 60 / capacity.expected
+    gap, stations = order_gap(factory, capacity), factory.plant.stations.values()
     repairs = [failure.repair.average for station in stations for failure in station.failures]
     rhythm = max([WEEK * bool(factory.plant.shifts), *repairs, *(w.every for s in stations for w in s.maintenance)])
     through = sum(resource.work for resource in capacity.resources if resource.kind == "station")

@@ -222,8 +222,7 @@ class Bench:
             return None
         if not laid.simulation.block.root["by_orders"]:
             return found
-        gap = factory.plant.demand.gap or 60 / laid.capacity.expected
-        return found._replace(minutes=np.ceil(found.minutes / gap))
+        return found._replace(minutes=np.ceil(found.minutes / steady.order_gap(factory, laid.capacity)))
 
 
 def metrics_of(readings: Readings | None, terms: Terms) -> Metrics:

@@ -1,7 +1,6 @@
 """Figures and findings in words, the same in the terminal and in the report."""
 
 import math
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -216,17 +215,13 @@ def bottleneck_text(summary: Mapping[str, Any], metrics: Mapping[str, Figure]) -
         text += (
             f" {others[0]['kind'].capitalize()} '{others[0]['name']}' is close behind, at {worded(others[0], 'share')}."
         )
-    return text + _setups_text(metrics)
+    return text + _setups_text([entry["name"] for entry in (first, *others) if entry["kind"] == "station"], metrics)
 
 
-def _setups_text(metrics: Mapping[str, Figure]) -> str:
+def _setups_text(stations: list[str], metrics: Mapping[str, Figure]) -> str:
     """Of the station that sets up most, if that is much."""
-    stations = [name.removesuffix(".setup") for name in metrics if re.fullmatch(r"stations\..+\.setup", name)]
     setup, busy, name = max(
-        (metrics[f"{s}.setup"]["mean"] or 0, metrics[f"{s}.busy"]["mean"] or 0, s) for s in stations
+        (metrics[f"stations.{name}.setup"]["mean"] or 0, metrics[f"stations.{name}.busy"]["mean"] or 0, name)
+        for name in stations
     )
-    return (
-        f" Setups take {setup / (setup + busy):.0%} of the time that '{short(name)}' works."
-        if setup > 0.5 * busy
-        else ""
-    )
+    return f" Setups take {setup / (setup + busy):.0%} of the time that '{name}' works." if setup > 0.5 * busy else ""

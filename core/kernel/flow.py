@@ -181,15 +181,22 @@ def let_in(floor: Floor, index: int) -> None:
 
 
 @inlined
+def _set_off(floor: Floor, index: int) -> None:
+    """A finished job is bound for the station of its step."""
+    job = floor.jobs[index]
+    job.since = floor.now
+    note(floor, Note.BOUND.value, NONE, job.holder, index, NONE, job.station)
+    if floor.stations[job.station].takes_pallet != NONE:
+        free_pallet(floor, job)  # rework that goes back this far waits for a pallet like any other job
+
+
+@inlined
 def forward(floor: Floor, index: int) -> None:
     """A finished job goes to its next station, or blocks its machine."""
     job = floor.jobs[index]
     step = floor.steps[job.step]
     gate, station = floor.gates[step.gate], floor.stations[step.station]
-    job.since = floor.now
-    note(floor, Note.BOUND.value, NONE, job.holder, index, NONE, job.station)
-    if station.takes_pallet != NONE:
-        free_pallet(floor, job)  # rework that goes back this far waits for a pallet like any other job
+    _set_off(floor, index)
     if station.side_gates > 0:
         append(gate.blocked, floor.jobs, index)
         for choice in range(job.step, job.step + step.choices):
@@ -204,12 +211,8 @@ def forward(floor: Floor, index: int) -> None:
 @compiled
 def take_back(floor: Floor, index: int, step: int) -> None:
     """A job to be reworked at its own full station changes places with the next one there, or neither could move."""
-    job = floor.jobs[index]
-    _divert(floor, job, step)
-    job.since = floor.now
-    note(floor, Note.BOUND.value, NONE, job.holder, index, NONE, job.station)
-    if floor.stations[job.station].takes_pallet != NONE:
-        free_pallet(floor, job)
+    _divert(floor, floor.jobs[index], step)
+    _set_off(floor, index)
     lift(floor, index)
     give_place(floor, index, floor.now)
 

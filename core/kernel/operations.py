@@ -169,9 +169,8 @@ def _passes(floor: Floor, index: int) -> bool:
         count(floor, floor.stations[step.station].gauges + Share.REWORKED.value, 1)
         job.seed = mix(job.seed, _NEXT_VISIT)
         send_to(floor, job, step.rework_to)
-        if step.rework_to <= row < step.rework_to + floor.steps[step.rework_to].choices and not has_room(
-            floor.stations[step.station]
-        ):
+        repeats = step.rework_to <= row < step.rework_to + floor.steps[step.rework_to].choices
+        if repeats and not has_room(floor.stations[step.station]):
             move_on(floor, job)
             take_back(floor, index, row)
             return False

@@ -139,9 +139,7 @@ class Machines:
         ]
         busy = Counter(crew for _, crew, machine in down if machine.mending_since is not None)
         for _, crew, machine in sorted(down, key=lambda entry: entry[0] or 0):
-            if machine.mending_since is None and busy[crew] < sum(
-                m.size for m in self.factory.plant.crews[crew].everyone.values()
-            ):
+            if machine.mending_since is None and busy[crew] < self.factory.plant.crews[crew].headcount:
                 machine.mending_since, busy[crew] = time, busy[crew] + 1
 
     def repair_start(self, station: str, machine: Machine) -> float | None:

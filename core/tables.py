@@ -193,7 +193,7 @@ class Table:
         missing = max(closest.values(), key=lambda attempt: attempt[0], default=(0, required))[1]
         titles = ", ".join(shown(self.source.columns.get(name, name)) for name in missing)
         seen = ", ".join(
-            f"{header[:30]}" + f" on the sheet {shown(sheet)}" * bool(sheet)
+            f"[{', '.join(map(shown, header[:30]))}]" + f" on the sheet {shown(sheet)}" * bool(sheet)
             for sheet, (*_, header) in islice(closest.items(), 10)
         )
         raise InputError(

@@ -225,15 +225,9 @@ class Study:
         """The base design's value, or the default that stands in for it."""
         if (value := value_at(self.subject, place)) is not None:
             return value
-        defaults = {
-            "machines": 1,
-            "workers": 1,
-            "dispatch": "fifo",
-            "policy": "fifo",
-            "scrap": 0,
-            "speed": 1,
-            "scale": 1,
-        }
+        if place == ("demand", "scale"):
+            return 1
+        defaults = {"machines": 1, "workers": 1, "dispatch": "fifo", "policy": "fifo", "scrap": 0, "speed": 1}
         return 0 if place[-2:-1] == ("weights",) else defaults.get(str(place[-1]))
 
     def _try_values(self) -> None:

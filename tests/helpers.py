@@ -68,8 +68,11 @@ class Figures:
             assert abs(mean - value) <= 2 * half_width + 1e-9 <= 0.1 * abs(value), (name, mean, half_width, value)
 
     def same_as(self, other):
-        # When a deadlock is noticed, and so its message, depends on when the kernel's pools grow.
-        assert (self.failure and self.failure[:2]) == (other.failure and other.failure[:2])
+        if self.failure and other.failure and self.failure.status == "deadlock":
+            # When it is noticed, and so its message, depends on when the kernel's pools grow.
+            assert self.failure[:2] == other.failure[:2]
+        else:
+            assert self.failure == other.failure
         np.testing.assert_array_equal(self.rows, other.rows)
 
 

@@ -351,3 +351,11 @@ def test_check_counts_setups_per_order():
     }
     assert floorsweep.check(study)["resources"][0]["load"] == pytest.approx(0.6)
     Figures(study, 10).agree(stations__m__setup=0.2)
+
+
+def test_a_deadlock_through_rework_names_the_buffer_to_open():
+    stations = {"a": {"time": 1}, "b": {"time": 2, "buffer": 1}, "c": {"time": 3, "buffer": 1}}
+    stations["c"]["rework"] = {"share": 0.5, "to": "b"}
+    study = {"stations": stations, "demand": {"wip_limit": 9}, "run": {"length": 500, "warmup": 0}}
+    assert "remove the limit on the buffer of 'b'" in Figures(study).failure.message
+    assert Figures(study, **{"stations.b.buffer": "unlimited"}).failure is None

@@ -245,3 +245,14 @@ def test_missing_columns_are_all_named_with_each_sheets_header():
         pd.DataFrame({"SO": [1], "Part": ["a"], "Qty": [1], "Day": [0]}).to_excel(file, sheet_name="Sales", index=False)
     with pytest.raises(InputError, match=r"'product', 'station'; .*'Centre'.*'Routes'.*'SO'.*'Sales'.*station: YOUR"):
         floorsweep.check({"stations": {"m": {}}, "products": "data.xlsx"})
+
+
+def test_a_long_line_is_cut_short_in_the_message():
+    with pytest.raises(InputError, match="has no column") as refusal:
+        floorsweep.check({"stations": {"m": {}}, "products": write("routes.csv", "x" * 50_000)})
+    assert len(str(refusal.value)) < 500
+
+
+def test_only_the_demands_scale_is_1_where_it_is_not_written():
+    study = {"stations": {"m": {"time": 1}}, "dispatch": {"network": {}}, "demand": {"interarrival": 3}}
+    assert Study(study | {"vary": {"demand.scale": [1, 2], "dispatch.network.scale": [1, 5]}}).base_values == [1, None]

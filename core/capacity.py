@@ -222,3 +222,11 @@ def capacity(factory: Factory) -> Capacity:
     units |= {("crew", name): crew.headcount for name, crew in sheet.crews.items()}
     resources = [Resource(*key, count, work[key], setups[key], sheet.time_of(key)) for key, count in units.items()]
     return Capacity(resources, _demand(factory), sum(visits for *_, visits in steps))
+
+
+def exceeds_capacity(factory: Factory, capacity: Capacity) -> bool:
+    """Whether arrivals bring more work than there is time for; with any randomness, as much is too much."""
+    gap = factory.plant.demand.interarrival
+    if gap is None or capacity.demand is None or any(c.at_shift_end == "finish" for c in factory.plant.crews.values()):
+        return False
+    return capacity.demand > capacity.bound * (1 + 1e-9 if gap.is_fixed else 1 - 1e-9)

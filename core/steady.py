@@ -63,14 +63,6 @@ def may_overload(factory: Factory) -> bool:
     return demand.interarrival is not None
 
 
-def exceeds_capacity(factory: Factory, capacity: Capacity) -> bool:
-    """Whether arrivals bring more work than there is time for; with any randomness, as much is too much."""
-    gap = factory.plant.demand.interarrival
-    if gap is None or capacity.demand is None or any(c.at_shift_end == "finish" for c in factory.plant.crews.values()):
-        return False
-    return capacity.demand > capacity.bound * (1 + 1e-9 if gap.is_fixed else 1 - 1e-9)
-
-
 def keeps_growing(run: Steppable, factory: Factory, capacity: Capacity) -> bool:
     """Run ever twice as long. A backlog that nearly doubles each time, far past what chance explains, has no bound."""
     watched, time = Watched(run, PILOTS), _time_for(1000, factory, capacity, 2)

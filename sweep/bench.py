@@ -11,7 +11,7 @@ from floorsweep.agents.runs import PlantRun, run_model
 from floorsweep.agents.usercode import load
 from floorsweep.core import steady
 from floorsweep.core.arrays import Floats
-from floorsweep.core.capacity import Capacity, capacity
+from floorsweep.core.capacity import Capacity, capacity, exceeds_capacity
 from floorsweep.core.distributions import Distribution, constant
 from floorsweep.core.errors import Deadlock, InputError, SimulationError, shown
 from floorsweep.core.factory import Factory
@@ -202,7 +202,7 @@ class Bench:
             laid = self.plant(design, Terms()) if self._readings else None
             if laid is None or not laid.may_overload:
                 return False
-            if steady.exceeds_capacity(laid.factory, laid.capacity):
+            if exceeds_capacity(laid.factory, laid.capacity):
                 return True
             return growing and steady.keeps_growing(laid.fresh_run(), laid.factory, laid.capacity)
         except (InputError, SimulationError):

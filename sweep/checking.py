@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from floorsweep.core.capacity import capacity
+from floorsweep.core.capacity import capacity, exceeds_capacity
 from floorsweep.core.factory import Factory
 from floorsweep.core.plant import Plant
-from floorsweep.core.steady import exceeds_capacity
 from floorsweep.sweep.campaign import check_run
 from floorsweep.sweep.study import ModelSpec, Plan, Study
 

@@ -12,6 +12,7 @@ from jinja2 import Environment, FileSystemLoader
 from floorsweep.core.factory import Factory
 from floorsweep.core.metrics import MACHINE_STATES
 from floorsweep.sweep import charts, tabulation, wording
+from floorsweep.sweep.bottleneck_wording import bottleneck_text
 from floorsweep.sweep.diagram import diagram
 from floorsweep.sweep.folder import Folder
 
@@ -91,7 +92,7 @@ def _plant(
     content = {
         "diagram": drawing,
         "marked": first["name"] if first.get("kind") == "station" else None,
-        "bottleneck": floor and wording.bottleneck_text(summary, metrics),
+        "bottleneck": floor and bottleneck_text(summary, metrics),
         "shown_as": ", with the best design"
         if summary.get("best")
         else ", with the nearest design"

@@ -13,9 +13,10 @@ from rich.text import Text
 from floorsweep.core.kernel.codes import MINUTE
 from floorsweep.core.times import spelled
 from floorsweep.sweep import tabulation, wording
+from floorsweep.sweep.bottleneck_wording import bottleneck_text
 
 Summary = Mapping[str, Any]
-_MOST_ROWS = 30
+MOST_ROWS = 30
 
 
 def _console() -> Console:
@@ -29,7 +30,7 @@ def say(text: str, style: str | None = None) -> None:
     _console().print(text, style=style)
 
 
-def table(rows: list[list[str]], words: int = 1, most: int = _MOST_ROWS) -> None:
+def table(rows: list[list[str]], words: int = 1, most: int = MOST_ROWS) -> None:
     if rows:
         grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for place, title in enumerate(rows[0]):
@@ -62,7 +63,7 @@ def result(summary: Summary, folder: Path, tracking: str | None) -> None:
         table(tabulation.designs(summary, 50), most=10)
     say("")
     if summary.get("floor") and (design := wording.subject(summary)):
-        say(wording.bottleneck_text(summary, design["metrics"]))
+        say(bottleneck_text(summary, design["metrics"]))
     for note in wording.selection_notes(summary):
         say(note)
     if summary.get("failed"):
@@ -83,57 +84,6 @@ def result(summary: Summary, folder: Path, tracking: str | None) -> None:
             if found["uri"].startswith("http")
             else f"MLflow: run `{command}`, which opens {found['link']}"
         )
-
-
-def check(facts: Summary) -> None:
-    designs = f"{facts['designs']:,}" if facts["designs"] < 10**12 else f"about 10^{len(str(facts['designs'])) - 1}"
-    say(
-        f"{facts['name']} is valid."
-        + (f" Its {facts['variables']} variables give {designs} designs." if facts["variables"] else ""),
-        "bold",
-    )
-    if "resources" in facts:
-        rows = [["Resource", "Kind", "Units", "Min per part", "Setup min", "Available", "Parts per h", "Load"]]
-        for r in sorted(facts["resources"], key=lambda r: -(r["load"] or 0) * (len(facts["resources"]) > _MOST_ROWS)):
-            most = "no limit" if r["capacity"] is None else f"{r['capacity']:,.2f}"
-            rows.append(
-                [
-                    r["name"],
-                    r["kind"],
-                    f"{r['units']:,.0f}",
-                    f"{r['work']:,.2f}",
-                    f"{r['setups']:,.2f}",
-                    f"{r['available']:.0%}",
-                    most,
-                    f"{r['load'] or 0:.1%}",
-                ]
-            )
-        table(rows, 2)
-        bound, expected, demand, where = (
-            facts["capacity_bound"],
-            facts["expected_capacity"],
-            facts["demand"],
-            facts["bottleneck"],
-        )
-        say(
-            f"\nDemand: {demand:,.2f} parts per hour."
-            if demand
-            else "\nDemand has no rate, so the loads are those at full output."
-        )
-        if bound:
-            say(
-                f"Capacity bound: {bound:,.2f} parts per hour"
-                + (f", or {expected:,.2f} with the setups of orders in random sequence." if expected < bound else ".")
-            )
-            say(
-                f"Expected bottleneck: {where['kind']} '{where['name']}'. Blocking, "
-                "walking and waiting for workers are not counted."
-            )
-        if facts["overloaded"]:
-            say("The plant is overloaded: demand is not below its capacity, so the backlog grows.", "bold red")
-        elif demand and expected and demand >= expected:
-            say("The plant is overloaded unless its policies save setups.", "yellow")
-    warn(facts)
 
 
 def comparison(summary: Summary) -> None:

@@ -14,6 +14,10 @@ from floorsweep.sweep.study import Study
 ROOT = Path(__file__).parents[1]
 LOCAL = {"workers": 1, "tracking": "off", "progress": False}
 COMMAND = [sys.executable, "-m", "floorsweep"]
+BUFFERS = {
+    "vary": {"stations.s1.buffer": {"min": 0, "max": 8}, "stations.s2.buffer": {"min": 0, "max": 8}},
+    "goal": {"maximize": "throughput"},
+}
 
 
 def exponential(mean):
@@ -79,3 +83,7 @@ class Figures:
 def line(rates=(1, 1, 1), buffer=2, **more):
     stations = {f"s{i}": {"time": exponential(1 / rate), "buffer": buffer} for i, rate in enumerate(rates)}
     return {"stations": stations, "run": {"length": 600, "warmup": 50}, **more}
+
+
+def queue(load, **run):
+    return {"stations": {"m": {"time": exponential(1)}}, "demand": {"interarrival": exponential(1 / load)}, "run": run}

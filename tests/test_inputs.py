@@ -210,22 +210,6 @@ def test_a_bad_or_ambiguous_table_is_refused(content, words):
     assert [word for word in words if word not in str(error.value)] == []
 
 
-def test_check_gives_loads_and_finds_overload():
-    stations = {
-        "a": {"time": 2, "failures": {"between": 90, "repair": 10}},
-        "b": {"time": 3, "machines": 2, "scrap": 0.2, "crew": "c"},
-    }
-    study = {"stations": stations, "crews": {"c": {"size": 1}}, "demand": {"interarrival": 4}, "run": {"length": 60}}
-    facts = floorsweep.check(study)
-    assert [r["load"] for r in facts["resources"]] == pytest.approx([2.5 / 0.9 / 4, 3.75 / 8, 3.75 / 4])
-    assert (facts["bottleneck"]["name"], facts["capacity_bound"], facts["overloaded"]) == (
-        "c",
-        pytest.approx(16),
-        False,
-    )
-    assert floorsweep.check(study, {"demand.interarrival": 3.7})["overloaded"]
-
-
 @pytest.mark.parametrize("name", ready_studies())
 def test_ready_studies_are_valid_and_fit_the_schema(name):
     assert not floorsweep.check(name)["overloaded"]

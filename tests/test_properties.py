@@ -13,7 +13,6 @@ from plants import random_plant
 from floorsweep import InputError
 from floorsweep.core import layout
 from floorsweep.core.audit import audit
-from floorsweep.core.capacity import capacity
 from floorsweep.core.errors import Deadlock
 from floorsweep.core.kernel.codes import HORIZON, MINUTE, Event, Note, Status
 from floorsweep.core.metrics import MACHINE_STATES, WORKER_STATES
@@ -151,16 +150,6 @@ def test_a_trace_is_the_same_replication_and_causes_add_up(seed):
         assert causes.minutes == pytest.approx((end - arrivals[order][0]) / MINUTE)
         for _, cause in causes.lines():
             assert not cause.parts or sum(part.minutes for part in cause.parts.values()) == pytest.approx(cause.minutes)
-
-
-@given(seeds)
-def test_no_plant_beats_its_capacity_bound(seed):
-    def saturated(plant):
-        plant["demand"] = {"wip_limit": 30}
-        plant["run"] = {"length": "14 d", "warmup": "7 d", "drain": 0}
-
-    found = sound(seed, change=saturated)
-    assert found["throughput"] <= 1.1 * capacity(found.study.base_model).bound
 
 
 @given(seeds, st.sampled_from(["fifo", "spt", "edd", "mwkr"]))

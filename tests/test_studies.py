@@ -1,35 +1,23 @@
-"""Design spaces, statistics and searches."""
+"""Design spaces, sweeps and searches."""
 
 import itertools
 import json
 import math
-import shutil
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import LOCAL, ROOT, Figures, cli, exponential, line, write
+from helpers import BUFFERS, LOCAL, Figures, cli, exponential, line, queue, write
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from test_theory import line_throughput
 
 import floorsweep
 from floorsweep import InputError
-from floorsweep.core.metrics import interval
 from floorsweep.sweep import commands
 from floorsweep.sweep.bench import Bench, Stretch, Terms
 from floorsweep.sweep.space import Space, Sum, Variable
 from floorsweep.sweep.study import Study
-
-BUFFERS = {
-    "vary": {"stations.s1.buffer": {"min": 0, "max": 8}, "stations.s2.buffer": {"min": 0, "max": 8}},
-    "goal": {"maximize": "throughput"},
-}
-
-
-def queue(load, **run):
-    return {"stations": {"m": {"time": exponential(1)}}, "demand": {"interarrival": exponential(1 / load)}, "run": run}
 
 
 def model(body, **plan):
@@ -75,53 +63,6 @@ def test_a_patched_design_equals_one_laid_out_in_full():
     for design in map(tuple, study.space.numbered(np.arange(16)).tolist()):
         whole = Figures(line(), 2, **study.params(design))
         np.testing.assert_array_equal(bench.run([Stretch(design, 0, 2)], Terms(50))[0].rows, whole.rows)
-
-
-@pytest.mark.parametrize(
-    ("metric", "truth"), [("delivery_time", 2), ("delivery_time_p95", 2 * math.log(20)), ("throughput", 30)]
-)
-def test_intervals_cover_the_truth(metric, truth):
-    found = Figures(queue(0.5, length=400, warmup=100), 300 * 30)
-    means, half_widths = interval(
-        found.metrics.pseudo_values(found.rows.reshape(300, 30, -1), [metric])[..., 0], axis=1
-    )
-    assert 0.9 <= (abs(means - truth) <= half_widths).mean() <= 0.985
-
-
-def test_the_automatic_warmup_suffices_for_a_slow_start():
-    result = floorsweep.simulate(queue(0.95, length=100, replications=1500), **LOCAL)
-    mean, half_width, _ = result.metrics.loc["wip"]
-    assert abs(mean - 19) < 2 * half_width < 3 and not result.warnings
-
-
-def test_the_warmup_is_set_by_the_slowest_design():
-    study = line((1, 1), 1, vary={"stations.s1.buffer": [1, 60]}, run={"length": 100, "replications": 2})
-    assert (
-        floorsweep.sweep(study, **LOCAL).summary["run"]["warmup"]
-        > 10 * floorsweep.simulate(study, **LOCAL).summary["run"]["warmup"]
-    )
-
-
-@pytest.mark.parametrize(
-    ("study", "overloaded"),
-    [
-        (queue(1.02, length=300), True),
-        (queue(0.9, length=60, warmup=0), False),
-        *((line((1, 1), 0, demand={"interarrival": exponential(gap)}), gap < 1.5) for gap in (1.35, 1.7)),
-    ],
-)
-def test_overload_is_found_also_where_only_blocking_causes_it(study, overloaded):
-    assert any("overloaded" in warning for warning in floorsweep.simulate(study, **LOCAL).warnings) == overloaded
-
-
-def test_replicating_to_a_precision_and_saying_when_the_budget_ends_first():
-    study = queue(0.7, length=200, warmup=50, precision={"delivery_time": "3%"})
-    mean, half_width, _ = floorsweep.simulate(study, **LOCAL).metrics.loc["delivery_time"]
-    assert 0.015 < half_width / mean <= 0.03
-    assert (
-        "budget ended"
-        in floorsweep.simulate(study | {"budget": {"replications": 50}}, out="short", **LOCAL).warnings[0]
-    )
 
 
 def test_the_files_and_the_json():
@@ -294,40 +235,6 @@ def test_a_larger_budget_extends_and_a_changed_study_is_refused(command):
     assert len(first) < len(more) <= 1500 and len(first.merge(more)) == len(first)
     with pytest.raises(InputError, match="differs"):
         command(study, {"run.seed": 2}, out="out", **LOCAL)
-
-
-def test_other_files_are_never_overwritten():
-    Path("out").mkdir()
-    write("out/designs.csv", "mine")
-    with pytest.raises(InputError, match="overwritten"):
-        floorsweep.simulate(line(), out="out", **LOCAL)
-
-
-def test_compare_pairs_its_replications():
-    table = floorsweep.compare(
-        line((1, 1), 2), against={"stations.s1.buffer": 3}, set={"run.replications": 200}, workers=1, progress=False
-    )
-    mean, half_width = table.loc["throughput", ["mean", "half_width"]]
-    assert abs(mean - (line_throughput((1, 1), 3) - line_throughput((1, 1), 2))) < 2 * half_width < 0.2
-    floorsweep.optimize(line(**BUFFERS, budget={"replications": 400}), out="out", **LOCAL)
-    assert "higher" in cli("compare", "out").stdout
-
-
-def test_seeded_results_are_unchanged():
-    """If this fails on purpose, raise `versions.ENGINE`: folders of the two must not be mixed."""
-    found = floorsweep.simulate("two-shifts", {"run.replications": 2}, **LOCAL).metrics["mean"]
-    assert found["delivery_time"] == pytest.approx(501.90651658447206, rel=1e-9)
-
-
-def test_a_folder_of_format_1_opens_and_replays():
-    shutil.copytree(ROOT / "tests" / "format-1", "old")
-    result = floorsweep.load("old")
-    assert (
-        result.best == {"stations.b.buffer": 2}
-        and len(result.designs) == 2
-        and len(result.replications) == result.summary["replications"]
-    )
-    assert len(floorsweep.trace("old").events) > 0
 
 
 @pytest.mark.parametrize("seed", range(1, 7))

@@ -49,12 +49,13 @@ def init(
 @command
 def check(file: File, set: Set = None, as_json: Json = False) -> None:
     """Validate a study, and show loads, capacity and the expected bottleneck."""
-    from floorsweep.sweep import checking, terminal
+    from floorsweep.sweep import checking
+    from floorsweep.sweep.cli.loads import print_check
     from floorsweep.sweep.study import Study
 
     with redirect_stdout(sys.stderr):
         facts = checking.check(Study(file, settings_from(set)))
-    show(facts, as_json, terminal.check)
+    show(facts, as_json, print_check)
 
 
 @command

@@ -93,12 +93,12 @@ def t_value(count: int, error: float = 0.025) -> float:
     return float(stdtrit(count - 1, 1 - error))
 
 
-def interval(values: Floats, axis: int = 0) -> tuple[Floats, Floats]:
+def interval(values: Floats, axis: int = 0, error: float = 0.05) -> tuple[Floats, Floats]:
     """The mean and the half-width of its 95% interval, which is NaN for a single value."""
     count, mean = values.shape[axis], values.mean(axis=axis)
     if count == 1:
         return mean, np.full_like(mean, np.nan)
-    half_width = t_value(count) * values.std(axis=axis, ddof=1) / np.sqrt(count)
+    half_width = t_value(count, error / 2) * values.std(axis=axis, ddof=1) / np.sqrt(count)
     return mean, np.where(half_width < 1e-13 * np.abs(mean), 0.0, half_width)
 
 

@@ -51,12 +51,14 @@ def _replicate(campaign: Campaign, design: Design) -> int:
         count = min(math.ceil(count * min(1.1 * min(excess.max(), 10) ** 2, 2 if budget.time else 10)), most)
 
 
-def verdicts(campaign: Campaign, design: Design, count: int, stream: int) -> list[Summary]:
+def verdicts(campaign: Campaign, design: Design, count: int, stream: int, error: float = 0.05) -> list[Summary]:
+    """Each limit's verdict, from an interval that misses the truth with the chance `error`."""
     rows, aims = campaign.ledger.rows(design, count, stream), campaign.aims
     if not aims.limits:
         return []
     excess, half_widths = interval(
-        aims.scores(campaign.metrics, campaign.records.matrix([design]), rows[None])[0, :, len(aims.goals) :]
+        aims.scores(campaign.metrics, campaign.records.matrix([design]), rows[None])[0, :, len(aims.goals) :],
+        error=error,
     )
     return [
         {

@@ -14,7 +14,7 @@ test: install
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	rm -rf build/typed && mkdir -p build/typed && cp -Rp floorsweep build/typed/
+	rm -rf build/typed && mkdir -p build/typed && cp -Rp package build/typed/floorsweep
 	cp -Rp core agents sweep experiments build/typed/floorsweep/
 	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache floorsweep
 

@@ -3,19 +3,20 @@
 import hashlib
 import platform
 from functools import cache
-from importlib import metadata, resources
+from importlib import metadata
 from pathlib import Path
 
 FORMAT = 1  # of result folders
-ENGINE = 2  # goes up whenever the same study and seed would give other replications, which must then not be mixed
+ENGINE = 3  # goes up whenever the same study and seed would give other replications, which must then not be mixed
 
 
 @cache
 def build() -> str:
     """The version, and a digest of the code that workers run."""
     digest = hashlib.sha256()
-    for package in ("core", "core.kernel", "agents", "sweep", "sweep.twin"):
-        for path in sorted(Path(str(resources.files(f"floorsweep.{package}"))).glob("*.py")):
+    root = Path(__file__).parents[1]
+    for layer in ("core", "agents", "sweep"):
+        for path in sorted((root / layer).rglob("*.py")):
             digest.update(path.read_text("utf-8").encode())
     return f"{metadata.version('floorsweep')}+{digest.hexdigest()[:8]}"
 

@@ -1,4 +1,4 @@
-"""A copy of a model at one moment: the kernel's state, every agent's attributes, and the events that Mesa has planned."""
+"""A copy of a model at one moment: the state of the kernel, the attributes of the agents, and the planned events."""
 
 import copy
 from collections.abc import Iterator

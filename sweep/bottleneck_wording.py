@@ -1,40 +1,131 @@
 """The bottleneck in words, the same in the terminal and in the report."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from floorsweep.sweep.wording import Figure, worded
+from floorsweep.core.metrics import kind
+from floorsweep.core.times import spelled
+from floorsweep.sweep.wording import SPOKEN, Figure, plain, unit_name
+
+Entry = Mapping[str, Any]
+Summary = Mapping[str, Any]
+_MOST_NAMED = 4
+_THINGS = {
+    "station": "station '{name}'",
+    "crew": "crew '{name}'",
+    "skill": "group '{name}' of crew '{crew}'",
+    "buffer": "the buffer of '{name}'",
+    "conveyor": "the conveyor to '{name}'",
+    "pallets": "pallets '{name}'",
+    "wip_limit": "the WIP limit",
+}
+_LABELS = {"station": "{name}", "skill": "{name} ({crew})", "wip_limit": "WIP limit"}
+_FAILURES = {"deadlock": "deadlocks", "invalid": "is not valid", "failed": "fails"}
 
 
-def bottleneck_text(summary: Mapping[str, Any], metrics: Mapping[str, Figure]) -> str:
-    first, *others = summary["floor"]["bottlenecks"]
-    if not first["mean"]:
-        return "Nothing was busy enough to be a bottleneck."
-    name, of_time = first["name"], worded(first, "share")
-
-    def share(state: str) -> float:
-        return float(metrics[f"{first['kind']}s.{name}.{state}"]["mean"] or 0)
-
-    doing = {"busy": "processing", "setup": "setting up", "down": "down", "working": "working", "walking": "walking"}
-    states = ("busy", "setup", "down") if first["kind"] == "station" else ("working", "walking")
-    present = 1 - share("off") if first["kind"] == "station" else 1
-    spent = [f"{share(state) / present:.0%} {doing[state]}" for state in states if share(state) / present >= 0.005]
-    text = f"The bottleneck is {first['kind']} '{name}', for {of_time} of the time. Its hours go to {', '.join(spent)}."
-    if first["mean"] < 0.3:
-        text = "No one bottleneck stands out. " + text.replace("The bottleneck is", "Most often it is", 1)
-    if sum(map(share, states)) / present < 0.6:
-        text += " That leaves it time to spare."
-    if others and others[0]["mean"] > 0.6 * first["mean"]:
-        text += (
-            f" {others[0]['kind'].capitalize()} '{others[0]['name']}' is close behind, at {worded(others[0], 'share')}."
-        )
-    return text + _setups_text([entry["name"] for entry in (first, *others) if entry["kind"] == "station"], metrics)
+def label(entry: Entry) -> str:
+    """For a row of a table or a chart."""
+    return _LABELS.get(entry["kind"], "{name} ({kind})").format_map(entry)
 
 
-def _setups_text(stations: list[str], metrics: Mapping[str, Figure]) -> str:
-    """Of the station that sets up most, if that is much."""
-    setup, busy, name = max(
-        (metrics[f"stations.{name}.setup"]["mean"] or 0, metrics[f"stations.{name}.busy"]["mean"] or 0, name)
-        for name in stations
-    )
-    return f" Setups take {setup / (setup + busy):.0%} of the time that '{name}' works." if setup > 0.5 * busy else ""
+def _thing(entry: Entry) -> str:
+    return _THINGS[entry["kind"]].format_map(entry)
+
+
+def _things(entries: Sequence[Entry]) -> str:
+    names = [_thing(entry) for entry in entries]
+    if len(names) > _MOST_NAMED:
+        names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1:,} more"]
+    if len(names) == 1:
+        return names[0]
+    return f"{', '.join(names[:-1])} and {names[-1]}"
+
+
+def _spoken(metric: str) -> str:
+    return SPOKEN.get(metric, metric)
+
+
+def _rises(metric: str) -> bool:
+    return kind(metric) in ("throughput", "on_time")
+
+
+def gain_title(summary: Summary) -> str:
+    metric = summary["floor"]["metric"]
+    unit = unit_name(summary["units"][metric], signed=True)
+    return f"{'Rise' if _rises(metric) else 'Cut'} in {_spoken(metric)} ({unit})"
+
+
+def _effect(gain: Figure, summary: Summary, metrics: Mapping[str, Figure]) -> str:
+    """As "raises throughput by 1.2 ± 0.1 per h (8%)"."""
+    metric = summary["floor"]["metric"]
+    unit = summary["units"][metric]
+    verb = "raises" if _rises(metric) else "cuts"
+    text = f"{verb} {_spoken(metric)} by {plain(gain, unit)} {unit_name(unit, signed=True)}"
+    level = metrics[metric]["mean"]
+    if unit == "share" or not level:
+        return text
+    share = gain["mean"] / level
+    return f"{text} ({share:.1%})" if abs(share) < 0.1 else f"{text} ({share:.0%})"
+
+
+def _finding(summary: Summary, metrics: Mapping[str, Figure]) -> str:
+    floor = summary["floor"]
+    if not floor["bottlenecks"]:
+        return "The bottleneck is not known, because no larger plant could be simulated."
+    if floor["verdict"] == "none":
+        among = " that was tried" if floor["not_tried"] else ""
+        return f"There is no single bottleneck: no one addition{among} improves {_spoken(floor['metric'])} by 1%."
+    first = floor["bottlenecks"][0]
+    effect = _effect(first, summary, metrics)
+    if floor["verdict"] == "clear":
+        return f"The bottleneck is {_thing(first)}: adding {first['added']} {effect}."
+    best = f"The best estimate is for {_thing(first)}, where adding {first['added']} {effect}"
+    if floor["verdict"] == "tie":
+        contenders = [entry for entry in floor["bottlenecks"] if entry["contender"]]
+        return f"The bottleneck is too close to call: it is a tie of {_things(contenders)}. {best}."
+    return f"The bottleneck is too close to call. {best}, which may be chance. More replications would tell."
+
+
+def bottleneck_text(summary: Summary, metrics: Mapping[str, Figure]) -> str:
+    sentences = [_finding(summary, metrics)]
+    if together := summary["floor"]["together"]:
+        effect = _effect(together, summary, metrics)
+        sentences.append(f"The plant is limited by {_things(together['of'])} together: adding to all of them {effect}.")
+    return " ".join(sentences + _setups(metrics))
+
+
+def _setups(metrics: Mapping[str, Figure]) -> list[str]:
+    """Of the station that sets up most, if that is much: fewer setups may then do what a machine would."""
+    stations = [
+        name.removesuffix(".setup") for name in metrics if name.startswith("stations.") and kind(name) == "setup"
+    ]
+    station = max(stations, key=lambda name: metrics[f"{name}.setup"]["mean"] or 0)
+    setup = metrics[f"{station}.setup"]["mean"] or 0
+    busy = metrics[f"{station}.busy"]["mean"] or 0
+    if setup <= 0.5 * busy:
+        return []
+    return [f"Setups take {setup / (setup + busy):.0%} of the time that '{station.removeprefix('stations.')}' works."]
+
+
+def gains_table(summary: Summary, most: int) -> list[list[str]]:
+    """The leading reliefs, or nothing if none helps."""
+    floor = summary["floor"]
+    if floor["verdict"] == "none":
+        return []
+    unit = summary["units"][floor["metric"]]
+    rows = [[label(entry), entry["added"], plain(entry, unit)] for entry in floor["bottlenecks"][:most]]
+    return [["Candidate", "Added", gain_title(summary)], *rows]
+
+
+def omissions(summary: Summary) -> list[str]:
+    """What the ranking does not cover."""
+    floor = summary["floor"]
+    notes = [f"With more of {_thing(entry)}, the plant {_FAILURES[entry['status']]}." for entry in floor["failed"][:3]]
+    if len(floor["failed"]) > 3:
+        notes.append(f"{len(floor['failed']) - 3} more additions could not be simulated.")
+    if floor["not_tried"]:
+        notes.append(f"Less likely, and not tried in order to save time: {_things(floor['not_tried'])}.")
+    if length := floor["length"]:
+        window = f"{length:,.0f} orders" if summary["run"]["in_orders"] else spelled(length)
+        notes.append(f"The gains were measured over a shorter window, of {window}.")
+    return notes

@@ -5,6 +5,7 @@ from html import escape
 from typing import Any
 
 from floorsweep.core.metrics import MACHINE_STATES, WORKER_STATES
+from floorsweep.sweep.bottleneck_wording import label
 from floorsweep.sweep.causes import Cause
 from floorsweep.sweep.wording import differences_text, goal_text, products, value_text
 
@@ -40,8 +41,14 @@ def titled(text: str, **more: Any) -> dict[str, Any]:
     return {"title": {"text": safe(text), "standoff": 8}, **more}
 
 
-def rows_axis(names: Sequence[object]) -> dict[str, Any]:
-    texts = [safe(name if len(str(name)) <= 44 else f"{str(name)[:20]}…{str(name)[-22:]}") for name in names]
+def _shortened(name: str, longest: int) -> str:
+    if len(name) <= longest:
+        return name
+    return f"{name[: longest // 2 - 2]}…{name[-longest // 2 :]}"
+
+
+def rows_axis(names: Sequence[object], longest: int = 44) -> dict[str, Any]:
+    texts = [safe(_shortened(str(name), longest)) for name in names]
     return {
         "tickvals": list(range(len(names))),
         "ticktext": texts,
@@ -89,16 +96,17 @@ def shares(metrics: Figures, group: str, names: Sequence[str]) -> Chart:
     )
 
 
-def bottlenecks(ranking: Sequence[Mapping[str, Any]]) -> Chart:
-    top = [entry for entry in ranking[:10] if entry["mean"] > 0.002]
-    bars = _bars(top, "", [ORANGE] + [GREY] * (len(top) - 1), hovertemplate=_SHARE_HOVER)
-    names = [entry["name"] + " (crew)" * (entry["kind"] == "crew") for entry in top]
-    return chart(
-        [bars],
-        100 + 26 * len(top),
-        titled("Share of time as the bottleneck", tickformat=".0%", rangemode="nonnegative"),
-        rows_axis(names),
-    )
+def bottlenecks(ranking: Sequence[Mapping[str, Any]], title: str, unit: str) -> Chart:
+    """The gain of each relief. Those that may be the best are orange."""
+    top = ranking[:10]
+    colours = [ORANGE if entry["contender"] else GREY for entry in top]
+    hover = _SHARE_HOVER if unit == "share" else "%{x:,.4~g} ± %{customdata:,.2~g}"
+    bars = _bars(top, "", colours, hovertemplate=hover)
+    gains = titled(title, zeroline=True, rangemode="tozero")
+    if unit == "share":
+        gains["tickformat"] = "~%"
+    names = [f"{label(entry)}: {entry['added']}" for entry in top]
+    return chart([bars], 100 + 26 * len(top), gains, rows_axis(names, longest=64))
 
 
 def delivery(metrics: Figures, base: Figures | None) -> Chart | None:

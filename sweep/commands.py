@@ -5,8 +5,9 @@ from collections.abc import Callable
 from floorsweep.core.errors import SimulationError
 from floorsweep.core.factory import Factory
 from floorsweep.sweep import tracking, wording
+from floorsweep.sweep.bottleneck import Subject, rank
 from floorsweep.sweep.campaign import Campaign, Options, Summary
-from floorsweep.sweep.diagnosis import diagnose
+from floorsweep.sweep.diagnosis import wip_over_time
 from floorsweep.sweep.ledger import STREAM
 from floorsweep.sweep.optimize import check_search, optimize
 from floorsweep.sweep.pool import Call, Crashed
@@ -53,27 +54,33 @@ def _table(campaign: Campaign, summary: Summary) -> list[Summary]:
     return table
 
 
-def _look_at_floor(campaign: Campaign, summary: Summary) -> Factory | None:
-    """Add the diagnosis of the design that the result is about, and return that design."""
-    study, found = campaign.study, wording.subject(summary)
-    if not isinstance(study.base_model, Factory) or found is None:
-        return study.base_model if isinstance(study.base_model, Factory) else None
-    design = study.base if found is summary else study.space.locate(list(found["params"].values())) or BASE
-    if "floor" not in summary:
-        campaign.display.stage("Finding the bottleneck")
-        first = found.get("first_replication", 0)
-        window = float(
-            campaign.ledger.rows(design, found["replications"], first // STREAM)[
-                :, campaign.metrics.place["window"]
-            ].max()
-        )
-        ((_, floor),) = campaign.pool.map(
-            [Call(diagnose, (campaign.terms, design, first, found["replications"], window))], batch=0
-        )
-        summary["floor"] = None if isinstance(floor, Crashed) else floor
-    factory = study.model(study.space.changes(design)) if design != study.base else study.base_model
+def _subject(campaign: Campaign, summary: Summary) -> Subject | None:
+    """The design that the result is about, if it is a plant."""
+    study = campaign.study
+    facts = wording.subject(summary)
+    if facts is None or not isinstance(study.base_model, Factory):
+        return None
+    design = study.base if facts is summary else study.space.locate(list(facts["params"].values())) or BASE
+    changes = {} if design == study.base else study.space.changes(design)
+    factory = study.model(changes) if changes else study.base_model
     assert isinstance(factory, Factory)
-    return factory
+    first = facts.get("first_replication", 0)
+    rows = campaign.ledger.rows(design, facts["replications"], first // STREAM)
+    return Subject(design, changes, factory, facts, campaign.metrics, rows, first)
+
+
+def _floor(campaign: Campaign, summary: Summary, subject: Subject) -> Summary | None:
+    """The subject's WIP over time and its bottleneck. A study that has run no more since last time keeps them."""
+    stored = campaign.folder.read("result.json") or {}
+    if "verdict" in (stored.get("floor") or {}) and stored["replications"] == summary["replications"]:
+        return dict(stored["floor"])
+    campaign.display.stage("Finding the bottleneck")
+    window = float(subject.column("window").max())
+    call = Call(wip_over_time, (campaign.terms, subject.design, subject.first, len(subject.rows), window))
+    ((_, wip),) = campaign.pool.map([call], batch=0)
+    if isinstance(wip, Crashed):
+        return None
+    return {**wip, **rank(campaign, subject, summary["replications"])}
 
 
 def run(command: str, study: Study, options: Options) -> Result:
@@ -88,7 +95,10 @@ def run(command: str, study: Study, options: Options) -> Result:
         summary["aimed"] = campaign.aims.metrics
         if command != "simulate" and "table" not in summary:
             summary["table"] = _table(campaign, summary)
-        factory = _look_at_floor(campaign, summary)
+        factory = study.base_model if isinstance(study.base_model, Factory) else None
+        if subject := _subject(campaign, summary):
+            factory = subject.factory
+            summary["floor"] = _floor(campaign, summary, subject)
         campaign.pool.close()
         folder.write("result.json", summary)
         write_report(folder, summary, factory)

@@ -11,19 +11,20 @@ _COLUMNS = 7
 _MOST_FLOWS = 400
 
 
-def _flows(factory: Factory) -> Counter[tuple[str, str]]:
-    flows = Counter[tuple[str, str]]()
+def flows(factory: Factory) -> Counter[tuple[str, str]]:
+    """For each two stations: in how many steps of fixed routes a job goes from the first to the second."""
+    found = Counter[tuple[str, str]]()
     for name, spec in factory.products.items():
         route = factory.route(name)
         steps = list(pairwise(route)) if spec.route_order == "fixed" else []
         steps += [(factory.route(part)[-1], route[0]) for part in spec.parts]
-        flows.update(
+        found.update(
             (a.station, b.station)
             for before, after in steps
             for a, b in product(before, after)
             if a.station != b.station
         )
-    return flows
+    return found
 
 
 def _cells(factory: Factory, flows: list[tuple[str, str]]) -> dict[str, tuple[int, int]]:
@@ -52,13 +53,13 @@ def _edge(centre: tuple[float, float], towards: tuple[float, float]) -> tuple[fl
 
 def diagram(factory: Factory) -> dict[str, Any]:
     stations = factory.plant.stations
-    flows = [flow for flow, _ in _flows(factory).most_common(_MOST_FLOWS)]
-    cells = _cells(factory, flows)
+    drawn = [flow for flow, _ in flows(factory).most_common(_MOST_FLOWS)]
+    cells = _cells(factory, drawn)
     corners = {name: (4 + x * (WIDTH + _GAP_X), 18 + y * (HEIGHT + _GAP_Y)) for name, (x, y) in cells.items()}
     centres = {name: (x + WIDTH / 2, y + HEIGHT / 2) for name, (x, y) in corners.items()}
     rework = [(name, s.rework.to) for name, s in stations.items() if s.rework and s.rework.to not in (None, name)]
     arrows = []
-    for a, b in [*flows, *rework]:
+    for a, b in [*drawn, *rework]:
         assert b is not None
         (x1, y1), (x2, y2) = _edge(centres[a], centres[b]), _edge(centres[b], centres[a])
         path = f"M{x1},{y1}L{x2},{y2}"

@@ -150,11 +150,6 @@ class Recording:
             step += step // 8
         return self
 
-    def close(self) -> None:
-        """End the span; the run may go on unobserved."""
-        self.kinds = 0
-        self.run.simulation.listen(*[int(self.run.block.root["urgent"])] * 2)
-
     @cached_property
     def notices(self) -> Rows:
         return joined(self._notices)

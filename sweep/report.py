@@ -1,5 +1,6 @@
 """report.html, and the template engine of the other pages. A page is one file that needs no network."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache
 from importlib.util import find_spec
@@ -12,9 +13,10 @@ from jinja2 import Environment, FileSystemLoader
 from floorsweep.core.factory import Factory
 from floorsweep.core.metrics import MACHINE_STATES
 from floorsweep.sweep import charts, tabulation, wording
-from floorsweep.sweep.bottleneck_wording import bottleneck_text
+from floorsweep.sweep.bottleneck_wording import bottleneck_text, gain_title, omissions
 from floorsweep.sweep.diagram import diagram
 from floorsweep.sweep.folder import Folder
+from floorsweep.sweep.reliefs import Key, Reliefs
 
 _LONGEST_STUDY_TEXT = 50_000
 
@@ -67,6 +69,20 @@ def _assumptions(summary: Mapping[str, Any], factory: Factory | None) -> list[st
     return lines
 
 
+def _marks(floor: Mapping[str, Any], factory: Factory) -> dict[str, set[str]]:
+    """By station: the kinds of its things that the sentence on the bottleneck names."""
+    named = list(floor["together"]["of"]) if floor["together"] else []
+    if floor["verdict"] in ("clear", "tie"):
+        named += [entry for entry in floor["bottlenecks"] if entry["contender"]]
+    keys = {Key(entry["kind"], entry["name"], entry["crew"]) for entry in named}
+    marks = defaultdict[str, set[str]](set)
+    for relief in Reliefs(factory):
+        if relief.key in keys:
+            for station in relief.stations:
+                marks[station].add(relief.kind)
+    return dict(marks)
+
+
 def _plant(
     summary: Mapping[str, Any], factory: Factory, metrics: charts.Figures
 ) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -86,12 +102,14 @@ def _plant(
         "crews": charts.shares(metrics, "crews", list(factory.plant.crews)) if factory.plant.crews else None,
         "delivery": charts.delivery(metrics, base.get("metrics") if base.get("metrics") != metrics else None),
         "wip": floor and charts.wip(floor["wip"]),
-        "bottlenecks": floor and charts.bottlenecks(floor["bottlenecks"]),
     }
-    first = floor["bottlenecks"][0] if floor else {}
+    if floor and floor["verdict"] != "none":
+        unit = summary["units"][floor["metric"]]
+        figures["bottlenecks"] = charts.bottlenecks(floor["bottlenecks"], gain_title(summary), unit)
     content = {
         "diagram": drawing,
-        "marked": first["name"] if first.get("kind") == "station" else None,
+        "marked": _marks(floor, factory) if floor else {},
+        "omissions": floor and omissions(summary),
         "bottleneck": floor and bottleneck_text(summary, metrics),
         "shown_as": ", with the best design"
         if summary.get("best")

@@ -13,7 +13,7 @@ from rich.text import Text
 from floorsweep.core.kernel.codes import MINUTE
 from floorsweep.core.times import spelled
 from floorsweep.sweep import tabulation, wording
-from floorsweep.sweep.bottleneck_wording import bottleneck_text
+from floorsweep.sweep.bottleneck_wording import bottleneck_text, gains_table, omissions
 
 Summary = Mapping[str, Any]
 MOST_ROWS = 30
@@ -47,6 +47,15 @@ def warn(summary: Summary) -> None:
         say(f"Warning: {warning}", "yellow")
 
 
+def _bottleneck(summary: Summary, metrics: Mapping[str, wording.Figure]) -> None:
+    say(bottleneck_text(summary, metrics))
+    if summary["command"] == "simulate" and (rows := gains_table(summary, most=5)):
+        table(rows, 2)
+        say("")
+    for note in omissions(summary):
+        say(note)
+
+
 def result(summary: Summary, folder: Path, tracking: str | None) -> None:
     say(f"{summary['name']}: {wording.scope_text(summary)}{', on Ray' * summary['on_ray']}", "bold")
     say(
@@ -63,7 +72,7 @@ def result(summary: Summary, folder: Path, tracking: str | None) -> None:
         table(tabulation.designs(summary, 50), most=10)
     say("")
     if summary.get("floor") and (design := wording.subject(summary)):
-        say(bottleneck_text(summary, design["metrics"]))
+        _bottleneck(summary, design["metrics"])
     for note in wording.selection_notes(summary):
         say(note)
     if summary.get("failed"):

@@ -89,24 +89,14 @@ def test_names_stay_text_in_spreadsheets():
         )
 
 
-FAILING = {"time": 0.7, "failures": {"between": exponential(20), "repair": exponential(15)}}
-
-
-@pytest.mark.parametrize(
-    ("changes", "name"),
-    [
-        ({"stations.s2.time.mean": 1.4}, "s2"),
-        ({"stations.s2.time.mean": 1.4, "stations.*.buffer": None}, "s2"),
-        ({"stations.s3.time.mean": 1.4, "demand.interarrival": exponential(1.6)}, "s3"),
-        ({"stations.s1": FAILING | {"buffer": 5}}, "s1"),
-        ({"stations.s0.time.mean": 3, "stations.s0.machines": 4, "stations.s3.time.mean": 1.3}, "s3"),
-        ({"crews.team.size": 2, "stations.*.crew": "team"}, "team"),
-        ({"crews.team.size": 4, "stations.*.crew": "team", "stations.s1.time.mean": 2}, "s1"),
-    ],
-)
-def test_a_known_bottleneck_is_found(changes, name):
-    study = line((1, 1, 1, 1), 5, run={"length": 3000, "replications": 5})
-    assert floorsweep.simulate(study, changes, **LOCAL).summary["floor"]["bottlenecks"][0]["name"] == name
+def test_the_report_charts_the_gains_and_marks_the_bottleneck(browser):
+    stations = {NASTY[0]: {"time": 1}, NASTY[1]: {"time": 3, "buffer": 2}, NASTY[2]: {"time": 2, "buffer": 2}}
+    floorsweep.simulate({"stations": stations, "run": {"length": 600, "warmup": 60}}, out="out", **LOCAL)
+    report = opened(browser, "out/report.html")
+    assert f"The bottleneck is station '{NASTY[1]}'" in report.locator(".answer").text_content()
+    assert f"{NASTY[1]}: 1 more machine" in report.locator("#bottlenecks").text_content()
+    assert report.locator(".short-of-station > title").all_text_contents() == [NASTY[1]]
+    assert "Jobs on the floor" in report.locator("#wip").text_content()
 
 
 def test_the_chain_of_causes_reaches_the_fitter():

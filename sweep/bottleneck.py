@@ -24,11 +24,12 @@ _DELIVERY = ("delivery_time", "delivery_time_p95", "on_time", "tardiness", "make
 _KEEPS_UP = 0.95  # of demand: a plant that makes this much has too little throughput to gain for a ranking
 # Work is counted in operations of the kernel, of which a core does about ten million a second.
 _FREE_WORK = 2_000_000  # which even the smallest study may spend
-_LAYOUT_WORK = 10_000, 1_000  # for a plant, and for each of its stations
-_PYTHON_WORK = {"vehicles": 1000, "agents": 200}  # for each operation
+_VEHICLE_WORK = 1000  # for each operation
+_AGENT_WORK = 200
 _WANTED = 48  # replications, with which a ranking is usually clear
 _FIRST_ROUND = 4, 20  # replications of each relief: the fewest that are of use, and the most
-_FEWEST_RELIEFS, _MOST_RELIEFS = 4, 40
+_FEWEST_RELIEFS = 4
+_MOST_RELIEFS = 40
 _SHORTEST_WINDOW = 5_000  # orders
 
 
@@ -95,10 +96,15 @@ def _work(subject: Subject, warmup: float) -> float:
     if any(policy.sort_by is None for policy in factory.policies):  # each choice then looks at the whole queue
         work *= 1 + max(subject.means[f"stations.{name}.queue"] for name in factory.plant.stations) / 10
     if factory.fleets:
-        return work * _PYTHON_WORK["vehicles"]
+        return work * _VEHICLE_WORK
     if factory.is_hybrid or any(policy.network for policy in factory.policies):
-        return work * _PYTHON_WORK["agents"]
+        return work * _AGENT_WORK
     return work
+
+
+def _layout_work(factory: Factory) -> float:
+    steps = sum(len(factory.route(name)) for name in factory.products)
+    return 10_000 + 1000 * len(factory.plant.stations) + 300 * steps
 
 
 class Effort(NamedTuple):
@@ -113,7 +119,7 @@ def _effort(campaign: Campaign, subject: Subject, own: int) -> Effort:
     """Twice a small study's `own` replications, half a large one's, and a tenth of a search's."""
     factory = subject.factory
     work = _work(subject, campaign.terms.warmup)
-    layout = (_LAYOUT_WORK[0] + _LAYOUT_WORK[1] * len(factory.plant.stations)) / work
+    layout = _layout_work(factory) / work
     share = 0.5 if campaign.command == "simulate" else 0.1
     replications = max(share * own, min(2 * own, _WANTED))
     if not factory.runs_code:  # whose cost is unknown

@@ -90,7 +90,9 @@ def bottleneck_text(summary: Summary, metrics: Mapping[str, Figure]) -> str:
     sentences = [_finding(summary, metrics)]
     if together := summary["floor"]["together"]:
         effect = _effect(together, summary, metrics)
-        sentences.append(f"The plant is limited by {_things(together['of'])} together: adding to all of them {effect}.")
+        opening = "Beyond that, the" if summary["floor"]["verdict"] in ("clear", "tie") else "The"
+        things = _things(together["of"])
+        sentences.append(f"{opening} plant is limited by {things} together: adding to all of them {effect}.")
     return " ".join(sentences + _setups(metrics))
 
 

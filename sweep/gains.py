@@ -162,8 +162,10 @@ class Race:
 
     def may_help(self, runner: Runner) -> bool:
         gain = self.gain(runner)
-        most = gain.mean + np.nan_to_num(gain.half_width)
-        return bool(most > 0 and most >= self.negligible)
+        if math.isnan(gain.half_width):  # one replication rules out only a change that changed nothing
+            return gain.mean != 0
+        most = gain.mean + gain.half_width
+        return most > 0 and most >= self.negligible
 
     def _gap(self, leader: Runner, rival: Runner) -> Gain:
         """Any rival may be dropped in any round, so the 5% risk of dropping the best is shared among all of them."""

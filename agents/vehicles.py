@@ -9,7 +9,7 @@ from floorsweep.agents.events import Event
 from floorsweep.agents.views import Task
 from floorsweep.agents.worker import Worker
 from floorsweep.core.factory import Factory
-from floorsweep.core.kernel.codes import Action
+from floorsweep.core.kernel.codes import MINUTE, Action, Phase
 from floorsweep.core.times import ticks
 
 
@@ -33,6 +33,7 @@ class Traffic:
         return self.factory.roads
 
     def reopens_in(self, start: str, end: str, now: float) -> float:
+        """`now` counts from the same time as the study's dates."""
         wait = 0.0
         for closure in self.links[start, end].closures:
             if ticks(closure.at) <= ticks(now) < ticks(closure.at + closure.duration):
@@ -58,6 +59,12 @@ class Vehicle(Worker):
         self._driving = False
         self.model.subscribe(self, self._on_start, "start", self._trips)
 
+    @property
+    def _date(self) -> float:
+        """The time as closures count it. It is far below 0 during an automatic warm-up."""
+        simulation = self.model.simulation
+        return float((simulation.now - int(simulation.block.root["origin"])) / MINUTE)
+
     def choose(self, tasks: list[Task]) -> Task | None:
         starts = {self._trips[task.station].start for task in tasks}
         times = {start: self.route(self.place, start)[0] if len(starts) > 1 else 0 for start in starts}
@@ -70,7 +77,7 @@ class Vehicle(Worker):
         return float(traffic.reopens_in(start, end, self._clock) + driving)
 
     def route(self, start: str, end: str) -> tuple[float, list[str]]:
-        self._clock = self.now
+        self._clock = self._date
         found = networkx.bidirectional_dijkstra(
             self.model.traffic.roads, start, end, lambda a, b, _: self.link_cost(a, b)
         )
@@ -96,7 +103,7 @@ class Vehicle(Worker):
             return
         here, ways = self.place, traffic.roads[self.place]
         ahead = next(iter(ways)) if len(ways) == 1 else self.route(here, self.stops[0])[1][1]
-        if wait := traffic.reopens_in(here, ahead, self.now):
+        if wait := traffic.reopens_in(here, ahead, self._date):
             self.model.after(wait, self._drive_on)
             return
         self.model.after(traffic.time(here, ahead), self._drive_on, here)
@@ -113,10 +120,13 @@ class Vehicle(Worker):
     def _on_finish(self, events: list[Event]) -> None:
         if self._machine is not None or not self._spec.home:
             return
-        if self.machine:  # that was another vehicle
-            self.model.subscribe(self, self._on_finish, "finish", self._trips, once=True)
-        else:
+        machine = self.machine
+        if machine is None:
             self.model.after(1e-7, self._go_home, self._spec.home)  # once it is sure that no job wants it from here
+        elif self.model.state.table("activities")["phase"][machine.row] == Phase.NONE:
+            self.model.subscribe(self, self._on_finish, "start", once=True)  # which may make room for its load
+        else:  # that was another vehicle
+            self.model.subscribe(self, self._on_finish, "finish", self._trips, once=True)
 
     def _go_home(self, home: str) -> None:
         if self._machine is None and not self._driving:

@@ -1,10 +1,23 @@
 """A consistency check of the kernel's state: each count that it keeps is compared with a fresh one."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from floorsweep.core.errors import SimulationError
 from floorsweep.core.kernel.codes import MINUTE, NONE, Duty, Total
 from floorsweep.core.memory import Block
+
+
+def _may_come_back(block: Block) -> NDArray[np.bool_]:
+    """By station: whether a job can go from it straight back to it."""
+    steps, products = block["steps"], block["products"]
+    found = np.zeros(len(block["stations"]), bool)
+    if products["shuffled"].any() or products["parts"].any():
+        return ~found
+    for station, following, rework_to in steps[["station", "following", "rework_to"]].tolist():
+        for step in {following, rework_to} - {NONE}:
+            found[station] |= station in steps["station"][step : step + steps["choices"][step]]
+    return found
 
 
 def audit(block: Block) -> None:
@@ -17,8 +30,9 @@ def audit(block: Block) -> None:
     pools = block["pools"]
     carried = np.bincount(jobs["pallet"][jobs["pallet"] != NONE], minlength=len(pools))
     held = np.bincount(machines["station"], machines["jobs"], len(stations))
-    reworks = np.bincount(block["steps"]["station"], block["steps"]["rework"], len(stations)) > 0
-    swapped = reworks * (stations["machines"] * stations["batch_size"] - held)  # room for jobs that changed places
+    overfilled = np.maximum(buffered - stations["buffer"], 0)
+    emptied = stations["machines"] * stations["batch_size"] - held  # room for jobs that changed places
+    swapped = emptied * _may_come_back(block) if overfilled.any() else 0
     rules = {
         "the WIP is the jobs that have entered": levels[Total.WIP] == jobs["entered"].sum(),
         "open parts are those ordered and not finished": levels[Total.OPEN]
@@ -28,7 +42,7 @@ def audit(block: Block) -> None:
         ).all(),
         "no machine holds more than a batch": (machines["jobs"] <= stations["batch_size"][machines["station"]]).all(),
         "buffers hold the jobs that are in them": (buffered == stations["places"])[stations["buffer"] > 0].all(),
-        "no buffer is overfilled": (buffered - swapped <= stations["buffer"]).all(),
+        "no buffer is overfilled": (overfilled <= swapped).all(),
         "teams are the workers who are in them": (
             teams == activities["team"]["size"] + activities["helpers"]["size"]
         ).all(),

@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Collection
 
+from floorsweep.core.capacity import capacity
 from floorsweep.core.errors import InputError, Place, unknown
 from floorsweep.core.factory import Factory, at
-from floorsweep.core.plant import Crew, Option, Product, Station
+from floorsweep.core.pace import order_gap
+from floorsweep.core.plant import Crew, Maintenance, Option, Outage, Product, Station
 from floorsweep.core.times import DAY, LONGEST, spelled, ticks
 
 MOST_MACHINES = 100_000
@@ -39,6 +41,7 @@ def check(factory: Factory) -> None:
         _check_demand(factory)
     with at("run"):
         _check_run(factory)
+    _check_dates(factory)
     _within(sum(station.machines for station in plant.stations.values()), MOST_MACHINES, "machines", "stations")
     _within(sum(crew.headcount for crew in plant.crews.values()), MOST_WORKERS, "workers", "crews")
 
@@ -93,6 +96,31 @@ def _staffed(factory: Factory, crew: str | None, station: str, hands: int, *plac
         )
 
 
+def _check_renewed(station: Station, work: Maintenance) -> None:
+    names = [failure.name for failure in station.failures if failure.name]
+    for name in work.renews:
+        if not names:
+            raise InputError(f"no failure of this station has a name. Add `name: {name}` to the one that is renewed.")
+        _known("failure", name, names)
+
+
+def _jobs_per_card(factory: Factory, station: str) -> int:
+    """The most jobs at a station that count as one against `wip_limit`: the parts of one assembly."""
+    jobs: dict[str, int] = {}
+    for name in factory.parts_first:
+        parts = sum(count * jobs[part] for part, count in factory.products[name].parts.items())
+        jobs[name] = max(parts, 1) if station in factory.visits(name) else parts
+    return max(*jobs.values(), 1)
+
+
+def _room_to_wait(factory: Factory, name: str, most: int) -> int:
+    """How many jobs can wait at a station at one time, up to `most`. A station without a buffer has no such limit."""
+    room = min(factory.plant.stations[name].places or most, most)
+    if limit := factory.plant.demand.wip_limit:
+        return min(room, limit * _jobs_per_card(factory, name))
+    return room
+
+
 def _check_station(factory: Factory, name: str, station: Station) -> None:
     plant, given = factory.plant, station.model_fields_set
     _staffed(factory, station.crew, name, station.workers, "crew")
@@ -118,6 +146,8 @@ def _check_station(factory: Factory, name: str, station: Station) -> None:
             raise InputError("it lasts as long as its interval. Shorten `for`.", "maintenance", index)
         if work.clock == "busy" and work.first is not None:
             raise InputError("`first` is a time on the calendar clock. Remove it.", "maintenance", index, "first")
+        with at("maintenance", index, "renews"):
+            _check_renewed(station, work)
     for last, times in station.setup.pairs.items() if station.setup else ():
         for product in (last, *times):
             _known("product", product, factory.products, "setup", last)
@@ -132,8 +162,8 @@ def _check_station(factory: Factory, name: str, station: Station) -> None:
     if batch := station.batch:
         if batch.fewest > batch.size:
             raise InputError(f"{batch.min} is above the size {batch.size}. Lower it.", "batch", "min")
-        room = min(station.places if station.places is not None else batch.size, plant.demand.wip_limit or batch.size)
-        if batch.wait is None and 0 < room < batch.fewest:
+        room = _room_to_wait(factory, name, batch.size)
+        if batch.wait is None and room < batch.fewest:
             raise InputError(
                 f"only {room} jobs can wait here, and a batch needs {batch.fewest}. "
                 "Raise the buffer or `wip_limit`, lower `min`, or give a longest `wait`.",
@@ -287,3 +317,34 @@ def _check_run(factory: Factory) -> None:
         if book and warmup.amount > (len(book.names) - 1 if warmup.in_orders else book.arrivals.max()):
             last = spelled(book.arrivals.max())
             raise InputError(f"the last order arrives at {last}, before the warm-up ends. Shorten it.", "warmup")
+
+
+def _end_of_warmup(factory: Factory) -> float:
+    """In minutes, for a warm-up that the study gives. One that counts orders ends about then."""
+    warmup = factory.plant.run.warmup
+    if warmup is None:
+        return 0
+    if not warmup.in_orders:
+        return warmup.amount
+    if factory.book:
+        return float(sorted(factory.book.arrivals)[int(warmup.amount)])
+    if factory.plant.demand.external:
+        return 0
+    return warmup.amount * order_gap(factory, capacity(factory))
+
+
+def _check_dates(factory: Factory) -> None:
+    dated: list[tuple[Outage, Place]] = []
+    for name, station in factory.plant.stations.items():
+        dated += [(outage, ("stations", name, "outages", index)) for index, outage in enumerate(station.outages)]
+    for number, link in enumerate(factory.plant.paths):
+        dated += [(closure, ("paths", number, "closures", index)) for index, closure in enumerate(link.closures)]
+    opens = _end_of_warmup(factory) if dated else 0
+    for event, place in dated:
+        end = event.at + event.duration
+        if event.duration > 0 and end <= opens:
+            raise InputError(
+                f"it is over at {spelled(end)}, within the warm-up of {spelled(opens)}, so no result would show it. "
+                "Add the warm-up to `at`, or remove `run.warmup`: dates then count from the start of the window.",
+                *place,
+            )

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from functools import cache
 from hashlib import blake2b
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from floorsweep.core.kernel.tallies import BINS
 from floorsweep.core.memory import Block, table_kinds
 from floorsweep.core.plant import Crew, Option, Station
 from floorsweep.core.policies import FEATURES, Policy
+from floorsweep.core.servicing import Servicing
 from floorsweep.core.times import WEEK, merged, ticks
 
 _FEWEST_SEATS = 16  # a crew with fewer stations looks at them all
@@ -48,6 +49,29 @@ def _ticks_or(time: float | None, default: int) -> int:
     return default if time is None else ticks(time)
 
 
+class _Mode(NamedTuple):
+    """A row of `modes`, with the values that hold where a cause has no use for a field."""
+
+    machine: int
+    cause: Cause
+    salt: int = 0
+    on_busy_clock: bool = False
+    between: int = NONE
+    repair: int = NONE
+    crew: int = NONE
+    fate: Fate = Fate.RESUME
+    dated: bool = False
+    first_time: int = 0
+    times: int = 0
+    turn: float = 0.0
+    phase_salt: int = 0
+    first_renewed: int = 0
+    renewed: int = 0
+    busy_share: float = 1.0
+    spent_at_start: int = 0
+    age_known: bool = False
+
+
 class Layout:
     def __init__(self, factory: Factory) -> None:
         self.factory, self.plant = factory, factory.plant
@@ -64,6 +88,8 @@ class Layout:
         for name, station in self.plant.stations.items():
             self.seats[station.crew][name] = len(self.seats[station.crew])
         self.first_steps: dict[str, list[int]] = {}
+        self.batch_steps: dict[str, list[int]] = {}
+        self.servicing = Servicing(factory)
         self.crew_gauges = len(Total) + len(Share) * len(self.plant.stations)
         self.pool_gauges = self.crew_gauges + len(Duty) * len(self.plant.crews)
 
@@ -163,15 +189,28 @@ class Layout:
             self.add_step(product, bench, [bench], visit, following, NONE)
         return firsts[0]
 
+    def find_batch_steps(self, product: str) -> list[int]:
+        """The steps, its own and its parts', at which a job waits for a batch to fill."""
+        found = {step for part in self.factory.products[product].parts for step in self.batch_steps[part]}
+        options = [option for step in self.factory.route(product) for option in step]
+        for row, option in enumerate(options, self.first_steps[product][0]):
+            if self.plant.stations[option.station].batch:
+                found.add(row)
+        return sorted(found)
+
     def add_products(self) -> None:
         groups, threshold = _numbered(["", *self.factory.reported]), 0.0
         last_sold = [name for name in self.products if self.factory.mix[name] > 0][-1]
         for name in self.products:
             product, route = self.factory.products[name], self.factory.route(name)
             threshold = 1.0 if name == last_sold else threshold + self.factory.mix[name]
+            first_step = self.add_route(name, route)
+            batch_steps = self.batch_steps[name] = self.find_batch_steps(name)
             self.add(
                 "products",
-                first_step=self.add_route(name, route),
+                first_step=first_step,
+                first_batch_step=self.extend("indices", batch_steps),
+                batch_steps=len(batch_steps),
                 steps=len(route),
                 shuffled=product.route_order == "random",
                 first_part=self.next("parts"),
@@ -183,39 +222,57 @@ class Layout:
             for part, count in product.parts.items():
                 self.add("parts", product=self.products[part], count=count)
 
-    def add_mode(self, cause: Cause, source: tuple[object, ...], **fields: Any) -> None:
-        defaults = {"on_busy_clock": False, "between": NONE, "repair": NONE, "crew": NONE, "fate": Fate.RESUME}
-        fields = {**defaults, "first_time": 0, "times": 0, **fields}
-        self.add("modes", machine=self.next("machines"), cause=cause, salt=salt(*source), **fields)
-
     def add_machines(self, name: str, station: Station) -> None:
         outages = merged((ticks(outage.at), ticks(outage.at) + ticks(outage.duration)) for outage in station.outages)
         first_outage = self.extend("indices", outages)
         for number in range(station.machines):
-            first = self.next("modes")
-            for position, failure in enumerate(station.failures):
-                self.add_mode(
-                    Cause.FAILURE,
-                    ("failure", name, number, failure.name or position),
-                    on_busy_clock=failure.clock == "busy",
-                    between=self.dist(failure.between),
-                    repair=self.dist(failure.repair),
-                    crew=self.crews[failure.crew],
-                    fate=Fate[failure.job.upper()],
-                )
-            for position, work in enumerate(station.maintenance):
-                self.add_mode(
-                    Cause.MAINTENANCE,
-                    ("maintenance", name, number, position),
-                    on_busy_clock=work.clock == "busy",
-                    between=self.dist(constant(work.every)),
-                    repair=self.dist(work.duration),
-                    crew=self.crews[work.crew],
-                    first_time=_ticks_or(work.first, ticks(work.every)),
-                )
+            machine, first = self.next("machines"), self.next("modes")
+            for position in range(len(station.failures)):
+                self.add("modes", **self.failure_mode(name, number, position)._asdict())
+            for position in range(len(station.maintenance)):
+                self.add("modes", **self.maintenance_mode(name, number, position)._asdict())
             if outages:
-                self.add_mode(Cause.OUTAGE, (), first_time=first_outage, times=len(outages))
+                outage = _Mode(machine, Cause.OUTAGE, dated=True, first_time=first_outage, times=len(outages))
+                self.add("modes", **outage._asdict())
             self.add("machines", station=self.stations[name], first_mode=first, modes=self.next("modes") - first)
+
+    def failure_mode(self, name: str, number: int, position: int) -> _Mode:
+        failure = self.plant.stations[name].failures[position]
+        starts_new = failure.between.is_fixed and not self.plant.finds_warmup
+        return _Mode(
+            machine=self.next("machines"),
+            cause=Cause.FAILURE,
+            salt=salt("failure", name, number, failure.name or position),
+            on_busy_clock=failure.clock == "busy",
+            between=self.dist(failure.between),
+            repair=self.dist(failure.repair),
+            crew=self.crews[failure.crew],
+            fate=Fate[failure.job.upper()],
+            dated=failure.age is not None,
+            spent_at_start=_ticks_or(failure.age, 0),
+            age_known=failure.age is not None or starts_new,
+        )
+
+    def maintenance_mode(self, name: str, number: int, position: int) -> _Mode:
+        station = self.plant.stations[name]
+        work = station.maintenance[position]
+        failures = [failure.name for failure in station.failures]
+        return _Mode(
+            machine=self.next("machines"),
+            cause=Cause.MAINTENANCE,
+            salt=salt("maintenance", name, number, position),
+            on_busy_clock=work.clock == "busy",
+            between=self.dist(constant(work.every)),
+            repair=self.dist(work.duration),
+            crew=self.crews[work.crew],
+            dated=work.first is not None,
+            first_time=_ticks_or(self.servicing.first_service(name, number, work), NONE),
+            turn=self.servicing.turn(name, number, work),
+            phase_salt=salt("phase", name, position),
+            first_renewed=self.extend("indices", [failures.index(failure) for failure in work.renews]),
+            renewed=len(work.renews),
+            busy_share=self.servicing.busy_share(name) if station.renews_across_clocks(work) else 1.0,
+        )
 
     def setups(self, station: Station) -> dict[str, int]:
         if station.setup is None or station.setup.always:
@@ -320,6 +377,10 @@ class Layout:
             orders["quantity"], orders["priority"] = book.quantities, book.priorities
         return rows[np.argsort(rows["arrival"], kind="stable")]
 
+    def has_dates(self) -> bool:
+        dated_modes = any(_Mode._make(mode).dated for mode in self.rows["modes"])
+        return dated_modes or any(link.closures for link in self.plant.paths)
+
     def settings(self) -> dict[str, Any]:
         demand, run = self.plant.demand, self.plant.run
         by_orders = bool(run.length and run.length.in_orders)
@@ -339,6 +400,7 @@ class Layout:
             "warmup": count(run.warmup.amount) if run.warmup else 0,
             "length": count(run.length.amount) if run.length else NEVER,
             "by_orders": by_orders,
+            "dates_wait": self.plant.finds_warmup and self.has_dates(),
             "drain": _ticks_or(run.drain, NONE),
         }
 

@@ -32,15 +32,21 @@ class Failure(Spec):
     crew: Name | None = None
     job: Literal["resume", "restart", "scrap"] = "resume"
     """What becomes of the job that it interrupts."""
+    age: Minutes | None = None
+    """The time on its clock since the last repair, at the start. Default: as in a plant that has long been running."""
 
 
 class Maintenance(Spec):
     every: Annotated[Minutes, Field(gt=0)]
     duration: Time = Field(alias="for")
     first: Minutes | None = None
-    """On the calendar clock. Default: after `every`."""
+    """The first machine's first date, on the calendar clock. Default: random under `warmup: auto`."""
     clock: Literal["busy", "calendar"] = "calendar"
     crew: Name | None = None
+    together: bool = False
+    """Service all the station's machines at the same time. Default: evenly in turn."""
+    renews: Names = []
+    """The names of the station's failures that are as new afterwards."""
 
 
 class Outage(Spec):
@@ -144,6 +150,9 @@ class Station(Spec):
     def menders(self) -> list[str]:
         crews = [stop.crew for stop in self.failures] + [stop.crew for stop in self.maintenance]
         return sorted({crew for crew in crews if crew})
+
+    def renews_across_clocks(self, work: Maintenance) -> bool:
+        return any(failure.name in work.renews and failure.clock != work.clock for failure in self.failures)
 
     @property
     def setters(self) -> str | None:
@@ -348,3 +357,8 @@ class Plant(Spec):
     """Or a table of routings. Default: one product that visits the stations in file order."""
     demand: Demand = Demand.model_construct()
     run: Run = Run.model_construct()
+
+    @property
+    def finds_warmup(self) -> bool:
+        """Whether pilot runs choose the warm-up. The window then falls anywhere in the plant's long run."""
+        return self.run.warmup is None and self.demand.orders is None and not self.demand.opening_wip

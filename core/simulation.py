@@ -148,6 +148,8 @@ class Simulation:
             (stuck & (stations["batch_min"] > 1) & (stations["batch_wait"] == NEVER)).any()
         )
         remedies += ["add pallets"] * bool(self.factory.plant.pallets)
+        if any(spec.trip for spec in specs):
+            remedies.append("add vehicles, since one that cannot unload keeps its load")
         return (
             f"Deadlock: the jobs at {self._stations(stuck)} wait for each other, and none has started there since "
             f"minute {since:,.6g}. To avoid it, {', or '.join(remedies)}."

@@ -100,6 +100,8 @@ class Bench:
         station = factory.plant.stations[str(place[1])]
         if place[2] == "buffer":
             return not station.batch and all(other.place[2] != "batch" for other in neighbours)
+        if any(work.renews for other in factory.plant.stations.values() for work in other.maintenance):
+            return False  # the machines' ages at the start follow from their loads
         own = place[2] == "time" and station.time is not None and station.time.dist != "empirical"
         return own and factory.plant.demand.interarrival is None and all(o.place[2] != "time" for o in neighbours)
 
@@ -207,22 +209,6 @@ class Bench:
             return growing and steady.keeps_growing(laid.fresh_run(), laid.factory, laid.capacity)
         except (InputError, SimulationError):
             return False  # its replications report that
-
-    def settling_time(self, design: Design, pilots: int) -> steady.Warmup | None:
-        """In the unit of `run.length`; None for a design that has no steady state to reach."""
-        try:
-            laid = self.whole(design, Terms())
-            if self.overloaded(design, growing=True):
-                return None
-            factory, slow = laid.factory, laid.factory.is_hybrid or bool(laid.cast.networks)
-            found = steady.settling_time(
-                laid.fresh_run, factory, laid.capacity, min(pilots, 4 if slow else 16), 10_000 if slow else 200_000
-            )
-        except (InputError, SimulationError):
-            return None
-        if not laid.simulation.block.root["by_orders"]:
-            return found
-        return found._replace(minutes=np.ceil(found.minutes / steady.order_gap(factory, laid.capacity)))
 
 
 def metrics_of(readings: Readings | None, terms: Terms) -> Metrics:

@@ -18,13 +18,14 @@ from floorsweep.core.capacity import capacity
 from floorsweep.core.errors import InputError, SimulationError
 from floorsweep.core.factory import Factory
 from floorsweep.core.metrics import ORDER_TIMES, interval, kind
+from floorsweep.core.pace import order_gap
 from floorsweep.core.simulation import compile_kernel
-from floorsweep.core.steady import PILOTS
-from floorsweep.core.times import WEEK, spelled
-from floorsweep.sweep.bench import Bench, Failure, Terms, metrics_of
+from floorsweep.core.times import DAY, LONGEST, spelled
+from floorsweep.sweep.bench import Failure, Terms, metrics_of
 from floorsweep.sweep.folder import Folder, default_folder
 from floorsweep.sweep.ledger import Ledger
-from floorsweep.sweep.pool import Call, Crashed, Pool
+from floorsweep.sweep.pilots import Piloting
+from floorsweep.sweep.pool import Pool
 from floorsweep.sweep.progress import Display
 from floorsweep.sweep.records import Records
 from floorsweep.sweep.space import Design
@@ -64,23 +65,25 @@ def _check_length(study: Study) -> None:
         return
     if length is None and factory.book is None:
         raise InputError("the key 'length' is missing. Say how long to measure, as in `run: {length: 5 d}`.", "run")
-    if length and not length.in_orders and not factory.book and not factory.plant.demand.external:
-        view = capacity(factory)
-        span = length.amount + (study.run.warmup.amount if study.run.warmup else 0)
-        operations = (view.demand or view.expected) / 60 * span * view.operations
-        if MOST_OPERATIONS < operations < np.inf:
+    if length is None or factory.book or factory.plant.demand.external:
+        return
+    view = capacity(factory)
+    span = length.amount + (study.run.warmup.amount if study.run.warmup else 0)
+    if length.in_orders:
+        span *= order_gap(factory, view)
+        if LONGEST < span < np.inf:
             raise InputError(
-                f"{spelled(span)} would take about {operations:.1e} operations in each replication, past the limit of "
-                f"{MOST_OPERATIONS:.0e}. Shorten it, or check the units of the times.",
+                f"these orders would take about {span / (365 * DAY):,.0f} years, past the limit of 100. "
+                "Give fewer, or check the units of the times.",
                 *("run", "length"),
             )
-
-
-def _reported(bench: Bench, design: Design) -> tuple[str, ...] | SimulationError:
-    try:
-        return tuple(name for row in bench.reported(design, Terms(), PILOTS, 1)[1] for name in row)
-    except (InputError, SimulationError) as error:
-        return SimulationError(str(error).replace(f"Replication {PILOTS}", "The pilot run"))
+    operations = (view.demand or view.expected) / 60 * span * view.operations
+    if MOST_OPERATIONS < operations < np.inf:
+        raise InputError(
+            f"{spelled(span)} would take about {operations:.1e} operations in each replication, past the limit of "
+            f"{MOST_OPERATIONS:.0e}. Shorten it, or check the units of the times.",
+            *("run", "length"),
+        )
 
 
 class Campaign:
@@ -88,7 +91,7 @@ class Campaign:
         self.study, self.command, self.folder, self.pool, self.display = study, command, folder, pool, display
         self.started, self.planned, self.earlier = time.monotonic(), 0, 0
         if "terms" not in folder.manifest():
-            folder.note(**self._pilot())
+            folder.note(**Piloting(study, command, folder, pool, display).run()._asdict())
         manifest = folder.manifest()
         self.terms, self.pilots = Terms(manifest["terms"][0], tuple(manifest["terms"][1])), manifest["pilots"]
         self.warnings: list[str] = [*study.files.notes, *manifest["warnings"]]
@@ -130,46 +133,6 @@ class Campaign:
         """As for `simulate`, but leaving no files."""
         with TemporaryDirectory() as folder, cls.opened(study, "simulate", replace(options, out=folder)) as campaign:
             yield campaign
-
-    def _pilot_designs(self) -> list[Design]:
-        """The base, and the space's corners and middle: large buffers and thin crews are the slowest to fill."""
-        space = self.study.space
-        if self.command == "simulate" or not space.variables:
-            return [self.study.base]
-        points = np.repeat([[1.0], [0.0], [0.5]], len(space.variables), axis=1)
-        designs: list[Design] = [self.study.base, *map(tuple, space.decode(points).tolist())]
-        for index, variable in enumerate(space.variables):
-            if not variable.is_number and len(designs) < 8:
-                designs += [(*designs[1][:index], at, *designs[1][index + 1 :]) for at in range(len(variable.values))]
-        return list(dict.fromkeys(designs))[:8]
-
-    def _pilot(self) -> Summary:
-        study, designs = self.study, self._pilot_designs()
-        factory, warmup = study.base_model, study.run.warmup
-        self.display.stage("Pilot runs")
-        names, pilots, warnings = dict[str, None](), 0, []
-        if study.runs_code:
-            answers = [answer for _, answer in self.pool.map(Call(_reported, (design,)) for design in designs)]
-            names = dict.fromkeys(name for answer in answers if isinstance(answer, tuple) for name in answer)
-            if not names and not isinstance(factory, Factory):
-                crash = SimulationError("The pilot run crashed its process, or hung. Try it with --workers 1.")
-                raise next((answer for answer in answers if isinstance(answer, SimulationError)), crash)
-            pilots += len(designs)
-        length = warmup.amount if warmup else 0.0
-        if warmup is None and isinstance(factory, Factory) and not (factory.book or factory.plant.demand.opening_wip):
-            budget = study.plan.budget.replications if self.command == "optimize" else None
-            each = max((budget or 10_000) // (16 * len(designs)), 1)
-            results = [
-                found for _, found in self.pool.map(Call(Bench.settling_time, (design, each)) for design in designs)
-            ]
-            settled = [found for found in results if found and not isinstance(found, Crashed)]
-            pilots += sum(found.replications for found in settled)
-            length = _rounded_up(max((found.minutes for found in settled), default=0), factory)
-            if not all(found.settled for found in settled):
-                warnings.append(
-                    "The pilot runs were still filling up when they ended, so the warm-up may be too short."
-                )
-        return {"terms": (length, list(names)), "pilots": pilots, "warnings": warnings}
 
     def new_ledger(self) -> Ledger:
         return Ledger(self.pool, self.terms, self.records, self.folder, self.count, self.numbering)
@@ -254,11 +217,3 @@ class Campaign:
             "warnings": list(dict.fromkeys(self.warnings)),
             "on_ray": self.pool.on_ray,
         }
-
-
-def _rounded_up(warmup: float, factory: Factory) -> float:
-    """To two figures; with shifts to whole weeks, so that the window still begins at `run.start`'s time of the week."""
-    in_orders = factory.plant.run.length and factory.plant.run.length.in_orders
-    unit = WEEK if factory.plant.shifts and not in_orders else 10 ** (np.floor(np.log10(warmup or 1)) - 1)
-    rounded = float(np.ceil(warmup / unit - 1e-9) * unit)
-    return float(np.ceil(rounded)) if in_orders else round(rounded, 9)

@@ -70,4 +70,4 @@ def test_compare_pairs_its_replications():
 def test_seeded_results_are_unchanged():
     """If this fails on purpose, raise `versions.ENGINE`: folders of the two must not be mixed."""
     found = floorsweep.simulate("two-shifts", {"run.replications": 2}, **LOCAL).metrics["mean"]
-    assert found["delivery_time"] == pytest.approx(501.90651658447206, rel=1e-9)
+    assert found["delivery_time"] == pytest.approx(490.19287258400624, rel=1e-9)

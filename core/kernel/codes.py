@@ -40,7 +40,8 @@ class Event(IntEnum):
     PALLET = 8
     SHIFT = 9
     WINDOW = 10
-    ALARM = 11
+    DATES = 11  # they begin to count
+    ALARM = 12
 
 
 class Note(IntEnum):

@@ -1,10 +1,11 @@
 """Finding out that jobs can never move again, and which stations hold them."""
 
 from floorsweep.core.jit import compiled
-from floorsweep.core.kernel.chains import head
+from floorsweep.core.kernel.activities import speed_at
 from floorsweep.core.kernel.codes import NEVER, NONE, Phase, Total
-from floorsweep.core.kernel.dispatch import on_ripe, startable
+from floorsweep.core.kernel.dispatch import startable
 from floorsweep.core.kernel.flow import has_room
+from floorsweep.core.kernel.orders import is_finite
 from floorsweep.core.kernel.state import Floor, Job, Station
 
 
@@ -19,12 +20,30 @@ def _machines(floor: Floor, station: Station) -> tuple[int, int]:
 
 
 @compiled
+def _may_get_vehicle(floor: Floor, index: int, only_stuck: bool) -> bool:
+    """Whether a vehicle that can work here is not held by a load that it cannot put down, or not at a stuck station."""
+    station = floor.stations[index]
+    if not station.driven:
+        return True
+    crew = floor.crews[station.crew]
+    for row in range(crew.first_worker, crew.first_worker + crew.workers):
+        vehicle = floor.workers[row]
+        if speed_at(floor, vehicle, index) == 0:
+            continue
+        if vehicle.activity == NONE or floor.activities[vehicle.activity].phase != Phase.NONE:
+            return True
+        if only_stuck and not floor.stations[vehicle.station].stuck:
+            return True
+    return False
+
+
+@compiled
 def _may_start(floor: Floor, station: Station) -> bool:
     """Whether an empty machine here may get a job, some time."""
     if station.takes_pallet != NONE:
         return not floor.pools[station.takes_pallet].stuck
     filling = station.buffer == 0 or has_room(station) or station.places > station.waiting
-    return filling or station.batch_wait != NEVER or floor.exhausted or startable(floor, station) > 0
+    return filling or station.batch_wait != NEVER or is_finite(floor) or startable(floor, station) > 0
 
 
 @compiled
@@ -43,7 +62,8 @@ def _unstick(floor: Floor) -> bool:
         station = floor.stations[index]
         if station.stuck:
             working, vacant = _machines(floor, station)
-            station.stuck = working == 0 and not (vacant > 0 and _may_start(floor, station))
+            may_start = vacant > 0 and _may_start(floor, station) and _may_get_vehicle(floor, index, True)
+            station.stuck = working == 0 and not may_start
             changed |= not station.stuck
             remaining |= station.stuck
     for index in range(floor.used_jobs if remaining else 0):
@@ -79,6 +99,8 @@ def standstill(floor: Floor) -> bool:
     for index in range(len(floor.stations)):
         station = floor.stations[index]
         working, vacant = _machines(floor, station)
+        if not _may_get_vehicle(floor, index, False):
+            vacant = 0
         if working > 0 or station.places > station.waiting or (vacant > 0 and startable(floor, station) > 0):
             return False
         if station.waiting > 0 and station.batch_wait != NEVER and vacant > 0:
@@ -91,19 +113,6 @@ def standstill(floor: Floor) -> bool:
         if floor.pools[index].returning > 0:
             return False
     return floor.gauges[Total.OPEN.value].level > 0
-
-
-@compiled
-def start_short_batch(floor: Floor) -> bool:
-    """At a standstill after the last order, a batch that can never fill starts as it is."""
-    for index in range(len(floor.stations)):
-        station = floor.stations[index]
-        if station.batch_size > 1 and _machines(floor, station)[1] > 0:
-            for row in range(station.first_shelf, station.first_shelf + station.shelves):
-                if floor.shelves[row].jobs.size > 0:
-                    on_ripe(floor, head(floor.shelves[row].jobs, floor.jobs))
-                    return True
-    return False
 
 
 @compiled

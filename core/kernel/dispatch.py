@@ -20,7 +20,7 @@ _FIRST = -(1 << 40)
 
 
 @inlined
-def _is_ready(station: Station, shelf: Shelf) -> bool:
+def is_ready(station: Station, shelf: Shelf) -> bool:
     return shelf.jobs.size >= station.batch_min or shelf.ripe > 0
 
 
@@ -31,7 +31,7 @@ def startable(floor: Floor, station: Station) -> int:
     if station.batch_size > 1:
         starts = 0
         for index in range(station.first_shelf, station.first_shelf + station.shelves):
-            if _is_ready(station, floor.shelves[index]):
+            if is_ready(station, floor.shelves[index]):
                 starts += max(floor.shelves[index].jobs.size // station.batch_size, 1)
     return starts if station.takes_pallet == NONE else min(starts, floor.pools[station.takes_pallet].free)
 
@@ -60,7 +60,7 @@ def _list_jobs(floor: Floor, index: int) -> None:
     station = floor.stations[index]
     for row in range(station.first_shelf, station.first_shelf + station.shelves):
         shelf = floor.shelves[row]
-        if _is_ready(station, shelf) and shelf.hands <= station.qualified:
+        if is_ready(station, shelf) and shelf.hands <= station.qualified:
             job = head(shelf.jobs, floor.jobs)
             while job != NONE:
                 _list(floor, 2 * floor.jobs[job].rank, index, job, NONE)

@@ -79,7 +79,7 @@ def _normal(bits: int) -> float:
 
 
 @compiled
-def _gamma(shape: float, bits: int) -> float:
+def gamma(shape: float, bits: int) -> float:
     """Marsaglia and Tsang's method (2000)."""
     boost = 1.0
     if shape < 1:
@@ -104,7 +104,7 @@ def _other(floor: Floor, dist: Dist, bits: int) -> float:
             x = dist.a + dist.b * _normal(bits)
         return x
     if dist.family == Family.GAMMA:
-        return dist.b * _gamma(dist.a, bits)
+        return dist.b * gamma(dist.a, bits)
     if dist.family == Family.WEIBULL:
         return dist.b * math.pow(_exponential(bits), 1 / dist.a)
     if dist.family == Family.UNIFORM:

@@ -1,13 +1,13 @@
 """Jobs moving: from the backlog or a machine, through a gate, into a buffer."""
 
 from floorsweep.core.jit import compiled, inlined
-from floorsweep.core.kernel.activities import restate
+from floorsweep.core.kernel.activities import disband, restate
 from floorsweep.core.kernel.agenda import schedule, wake_station
 from floorsweep.core.kernel.chains import append, head, precedes, pull, push, remove
 from floorsweep.core.kernel.codes import NEVER, NONE, OUTSIDE, Event, Note, Share, Status
 from floorsweep.core.kernel.features import queue_key
 from floorsweep.core.kernel.notes import note
-from floorsweep.core.kernel.orders import backlog_gate, draw_order, enter, launch_parts, launch_unit
+from floorsweep.core.kernel.orders import backlog_gate, draw_order, enter, is_finite, launch_parts, launch_unit
 from floorsweep.core.kernel.routes import known_time, take_step
 from floorsweep.core.kernel.state import Floor, Job, Station
 from floorsweep.core.kernel.tallies import shift
@@ -39,6 +39,11 @@ def free_pallet(floor: Floor, job: Job) -> None:
         job.pallet = NONE
 
 
+@compiled
+def _free_vehicle(floor: Floor, machine: int) -> None:
+    disband(floor, floor.activities[machine])
+
+
 @inlined
 def lift(floor: Floor, index: int) -> None:
     """Take a job from where it has been until now."""
@@ -53,6 +58,8 @@ def lift(floor: Floor, index: int) -> None:
         note(floor, Note.LEAVE.value, machine.station, holder, index, NONE, 0)
         if job.pallet != NONE and job.pallet == floor.stations[machine.station].frees_pallet:
             free_pallet(floor, job)
+        if floor.activities[holder].team.size > 0 and machine.jobs == 0:
+            _free_vehicle(floor, holder)
         restate(floor, holder)
 
 
@@ -64,7 +71,7 @@ def _shelve(floor: Floor, station: Station, job: Job, index: int) -> None:
     note(floor, Note.QUEUE.value, job.station, NONE, index, NONE, -job.rank)
     station.waiting += 1
     station.work += job.time
-    if station.batch_wait != NEVER:
+    if station.batch_min > 1:
         _await_batch(floor, station, index)
     if station.idle.size > 0:
         wake_station(floor, job.station)
@@ -72,8 +79,15 @@ def _shelve(floor: Floor, station: Station, job: Job, index: int) -> None:
 
 @compiled
 def _await_batch(floor: Floor, station: Station, index: int) -> None:
-    floor.jobs[index].due = max(floor.jobs[index].since + station.batch_wait, floor.now)
-    schedule(floor, floor.jobs[index].due, Event.RIPE.value, index)
+    job = floor.jobs[index]
+    if station.batch_wait != NEVER:
+        job.due = max(job.since + station.batch_wait, floor.now)
+        schedule(floor, job.due, Event.RIPE.value, index)
+    elif is_finite(floor):
+        job.filling = floor.winding_up = True
+        if not floor.shelves[job.shelf].filling:
+            floor.shelves[job.shelf].filling = True
+            append(floor.filling, floor.shelves, job.shelf)
 
 
 @compiled
@@ -190,6 +204,29 @@ def _set_off(floor: Floor, index: int) -> None:
         free_pallet(floor, job)  # rework that goes back this far waits for a pallet like any other job
 
 
+@compiled
+def _come_back(floor: Floor, index: int) -> bool:
+    """Place a job that may go to the very station that it is leaving. Returns whether it is such a job.
+
+    It cannot wait for room there, since it holds the machine that would make room. So if no alternative takes it, it
+    changes places with the next job.
+    """
+    job = floor.jobs[index]
+    here = floor.machines[job.holder].station
+    own = NONE
+    for step in range(job.step, job.step + job.choices):
+        if floor.steps[step].station == here:
+            own = step
+    if own == NONE or floor.stations[here].buffer == NEVER:
+        return False
+    way = _best_alternative(floor, job)
+    _divert(floor, job, own if way == NONE else way)
+    if way == NONE:
+        lift(floor, index)
+    give_place(floor, index, floor.now)
+    return True
+
+
 @inlined
 def forward(floor: Floor, index: int) -> None:
     """A finished job goes to its next station, or blocks its machine."""
@@ -197,24 +234,18 @@ def forward(floor: Floor, index: int) -> None:
     step = floor.steps[job.step]
     gate, station = floor.gates[step.gate], floor.stations[step.station]
     _set_off(floor, index)
+    if station.side_gates == 0 and gate.blocked.size == 0 and has_room(station):
+        give_place(floor, index, floor.now)
+        return
+    here = floor.machines[job.holder].station
+    if (here == step.station or step.choices > 1) and _come_back(floor, index):
+        return
+    append(gate.blocked, floor.jobs, index)
     if station.side_gates > 0:
-        append(gate.blocked, floor.jobs, index)
         for choice in range(job.step, job.step + step.choices):
             wake_station(floor, floor.steps[choice].station)
-    elif gate.blocked.size == 0 and has_room(station):
-        give_place(floor, index, floor.now)
     else:
-        append(gate.blocked, floor.jobs, index)
-        note(floor, Note.BLOCK.value, floor.machines[job.holder].station, job.holder, index, NONE, 1)
-
-
-@compiled
-def take_back(floor: Floor, index: int, step: int) -> None:
-    """A job to be reworked at its own full station changes places with the next one there, or neither could move."""
-    _divert(floor, floor.jobs[index], step)
-    _set_off(floor, index)
-    lift(floor, index)
-    give_place(floor, index, floor.now)
+        note(floor, Note.BLOCK.value, here, job.holder, index, NONE, 1)
 
 
 @inlined

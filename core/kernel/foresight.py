@@ -3,26 +3,12 @@
 from floorsweep.core.jit import compiled
 from floorsweep.core.kernel.activities import halt, refresh
 from floorsweep.core.kernel.agenda import schedule, set_arrival
-from floorsweep.core.kernel.codes import NEVER, NONE, Cause, Family, Phase
-from floorsweep.core.kernel.draws import draw, mix
+from floorsweep.core.kernel.codes import NEVER, NONE, Cause, Phase
+from floorsweep.core.kernel.draws import mix
+from floorsweep.core.kernel.lives import remainder
 from floorsweep.core.kernel.routes import step_time
 from floorsweep.core.kernel.state import Floor
-from floorsweep.core.kernel.stoppages import find_wear_limit
-
-_TRIES = 3000
-
-
-@compiled
-def remainder(floor: Floor, index: int, spent: int, bits: int) -> int:
-    """What is left of a time from distribution `index` that has lasted `spent` so far."""
-    dist = floor.dists[index]
-    if dist.family == Family.EXPONENTIAL:
-        return draw(floor, index, bits)
-    for attempt in range(1 if dist.family == Family.CONSTANT else _TRIES):
-        time = draw(floor, index, mix(bits, attempt))
-        if time >= spent:
-            return time - spent
-    return abs(draw(floor, index, bits) - dist.mean)  # past all that the distribution expects: end within its spread
+from floorsweep.core.kernel.timetables import find_wear_limit
 
 
 @compiled

@@ -5,16 +5,17 @@ from floorsweep.core.kernel.actions import carry_out
 from floorsweep.core.kernel.activities import refresh, set_duty, stop_clock
 from floorsweep.core.kernel.agenda import ENTITY_BITS, clear_machine_clock, pop
 from floorsweep.core.kernel.codes import NEVER, NONE, Action, Duty, Event, Phase, Status, Total
-from floorsweep.core.kernel.deadlock import circular_wait, mark_holders, standstill, start_short_batch
+from floorsweep.core.kernel.deadlock import circular_wait, mark_holders, standstill
 from floorsweep.core.kernel.dispatch import on_ripe, serve_crew, serve_station, take
 from floorsweep.core.kernel.flow import admit, on_pallet_back, on_transit
+from floorsweep.core.kernel.last_batches import start_any_batch, start_last_batch
 from floorsweep.core.kernel.opening import on_arrival
 from floorsweep.core.kernel.operations import end_phase
 from floorsweep.core.kernel.orders import CLOSES, OPENS, close_window, open_window
 from floorsweep.core.kernel.reset import reset
 from floorsweep.core.kernel.shifts import on_turn
 from floorsweep.core.kernel.state import Floor, floor_at
-from floorsweep.core.kernel.stoppages import begin_deferred, on_repaired, on_stoppage
+from floorsweep.core.kernel.stoppages import begin_dates, begin_deferred, on_repaired, on_stoppage
 from floorsweep.core.kernel.tallies import write_results
 
 _BREATH = 1 << 22  # instants between two returns to Python
@@ -55,6 +56,8 @@ def _on_heap_event(floor: Floor, kind: int, index: int) -> None:
         open_window(floor)
     elif kind == Event.WINDOW and index == CLOSES:
         close_window(floor)
+    elif kind == Event.DATES:
+        begin_dates(floor)
     elif kind == Event.ALARM and (floor.news or index == 1):
         floor.news, floor.status = False, Status.ALARM.value
 
@@ -65,18 +68,22 @@ def _wind_up(floor: Floor) -> bool:
     if floor.news:
         floor.news, floor.status = False, Status.ALARM.value
         return False
+    if start_last_batch(floor):
+        return False
     if floor.exhausted and floor.closes == NEVER and floor.gauges[Total.OPEN.value].level == 0:
         close_window(floor)
     closed = floor.stops != NEVER
     over = closed and (floor.owed == 0 or floor.now >= floor.stops)
     auditing = floor.auditing or over
-    floor.auditing, floor.winding_up = False, floor.exhausted or closed
+    floor.auditing = False
+    floor.winding_up = floor.exhausted or closed or floor.filling.size > 0
     if auditing and circular_wait(floor):
         floor.status = Status.DEADLOCK.value
         return False
-    no_more_can_enter = floor.exhausted or (auditing and (floor.endless or floor.cards >= floor.wip_limit))
+    full = floor.cards >= floor.wip_limit
+    no_more_can_enter = floor.exhausted or (full and floor.filling.size > 0) or (auditing and (floor.endless or full))
     if no_more_can_enter and standstill(floor):
-        if not (floor.exhausted and start_short_batch(floor)):
+        if not start_any_batch(floor):
             if not circular_wait(floor):
                 mark_holders(floor)
             floor.status = Status.DEADLOCK.value
@@ -130,6 +137,8 @@ def resume(floor: Floor, until: int, choice: int) -> int:
 
     If `floor.request` is set, only that is done, and an open decision stays open.
     """
+    if floor.replication > floor.last_replication:
+        return Status.DONE.value  # the results have no row for another
     status, action = floor.status, floor.request.action
     floor.status = Status.RUNNING.value
     if status == Status.DECIDE and action in (Action.NONE.value, Action.CHOOSE.value):

@@ -3,10 +3,11 @@
 from floorsweep.core.jit import compiled
 from floorsweep.core.kernel.activities import halt, refresh, restate, set_calling
 from floorsweep.core.kernel.chains import append, remove
-from floorsweep.core.kernel.codes import NEVER, NONE, OUTSIDE, Cause, Phase, Stand, Total
+from floorsweep.core.kernel.codes import NEVER, NONE, OUTSIDE, Phase, Stand, Total
 from floorsweep.core.kernel.draws import mix
 from floorsweep.core.kernel.flow import forward, give_place
-from floorsweep.core.kernel.foresight import redraw, remainder
+from floorsweep.core.kernel.foresight import redraw
+from floorsweep.core.kernel.lives import remainder
 from floorsweep.core.kernel.operations import end_work, next_phase, start
 from floorsweep.core.kernel.orders import (
     draw_order,
@@ -93,13 +94,11 @@ def _stand(floor: Floor, booking: Booking) -> None:
 
 @compiled
 def _age_clocks(floor: Floor) -> None:
-    """Failures, repairs and the next arrival are drawn given the time that each has already taken."""
+    """Repairs and the next arrival are drawn given the time that each has already taken."""
     for index in range(len(floor.modes)):
         mode = floor.modes[index]
         if mode.down_at_start:
             floor.activities[len(floor.machines) + index].drawn += mode.spent_at_start
-        elif mode.cause == Cause.FAILURE:
-            mode.life += mode.spent_at_start
     floor.last_arrival = -floor.quiet_at_start
     redraw(floor, 0)
 

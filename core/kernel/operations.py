@@ -7,7 +7,7 @@ from floorsweep.core.kernel.chains import first_in_line, head, pull, remove
 from floorsweep.core.kernel.codes import NEVER, NONE, Note, Phase, Share
 from floorsweep.core.kernel.draws import draw, mix, uniform
 from floorsweep.core.kernel.features import least_setup, setup_between
-from floorsweep.core.kernel.flow import forward, free_pallet, has_room, let_in, lift, take_back
+from floorsweep.core.kernel.flow import forward, free_pallet, let_in, lift
 from floorsweep.core.kernel.notes import note
 from floorsweep.core.kernel.orders import ADDED, drop_job, launch, leave, strike_off
 from floorsweep.core.kernel.routes import move_on, send_to
@@ -28,7 +28,8 @@ def _mount(floor: Floor, station: Station, index: int, holder: int, worker: int)
         pull(shelf.jobs, floor.jobs, index)
         if station.batch_size > 1:
             shelf.ripe -= job.ripe
-            job.ripe, job.due = False, NEVER
+            job.ripe = job.filling = False
+            job.due = NEVER
         station.waiting -= 1
         station.places -= 1
         station.work -= job.time
@@ -160,7 +161,7 @@ def _deliver(floor: Floor, index: int) -> int:
 def _passes(floor: Floor, index: int) -> bool:
     """Inspect a job, and return whether it is to go on. One that needs rework does, with its route turned back."""
     job = floor.jobs[index]
-    row, step = job.step, floor.steps[job.step]
+    step = floor.steps[job.step]
     chance = uniform(mix(job.seed ^ floor.luck, step.salt + _INSPECTION))
     if chance < step.scrap:
         _scrap(floor, index)
@@ -169,11 +170,6 @@ def _passes(floor: Floor, index: int) -> bool:
         count(floor, floor.stations[step.station].gauges + Share.REWORKED.value, 1)
         job.seed = mix(job.seed, _NEXT_VISIT)
         send_to(floor, job, step.rework_to)
-        repeats = step.rework_to <= row < step.rework_to + floor.steps[step.rework_to].choices
-        if repeats and not has_room(floor.stations[step.station]):
-            move_on(floor, job)
-            take_back(floor, index, row)
-            return False
     return True
 
 
@@ -218,7 +214,11 @@ def end_phase(floor: Floor, index: int) -> None:
     if phase == Phase.UNLOAD:
         floor.workers[floor.activities[index].team.first].unloaded = floor.now
     if phase == Phase.UNLOAD or (phase == Phase.PROCESS and station.unload == NONE):
-        end_work(floor, index)
+        if station.driven:
+            floor.activities[index].phase = Phase.NONE.value
+            machine.travelling = True  # the trip lasts until the load is off the vehicle
+        else:
+            end_work(floor, index)
         job = machine.job
         while job != NONE:
             mate = floor.jobs[job].mate

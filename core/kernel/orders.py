@@ -17,10 +17,18 @@ _ARRIVALS, _PRODUCTS, _QUANTITIES = 1 << 61, 2 << 59, 3 << 59  # offsets into th
 _ADMITTED = 1 << 32  # outranks any priority
 
 
+@inlined
+def is_finite(floor: Floor) -> bool:
+    """Whether the book holds all the orders that will ever come."""
+    return floor.interarrival == NONE and not floor.endless and not floor.external
+
+
 @compiled
 def open_window(floor: Floor) -> None:
     floor.opens = floor.now
     read_gauges(floor, -1.0)
+    if floor.origin == NEVER:
+        schedule(floor, floor.now, Event.DATES.value, 0)
 
 
 @compiled
@@ -54,7 +62,8 @@ def new_job(floor: Floor, index: int, product: int, seed: int, parent: int) -> i
     job.number, job.serial = floor.orders[index].number, floor.next_serial
     floor.next_serial += 1
     job.pallet, job.due = NONE, NEVER
-    job.admitted, job.entered, job.ripe = parent != NONE, False, False
+    job.admitted = parent != NONE
+    job.entered = job.ripe = job.filling = False
     return row
 
 
@@ -205,7 +214,7 @@ def expect_order(floor: Floor) -> None:
     else:
         set_arrival(floor, NEVER)
         floor.admitting |= floor.endless
-        if not (floor.endless or floor.external):
+        if is_finite(floor):
             floor.exhausted = floor.winding_up = True
 
 

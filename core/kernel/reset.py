@@ -5,11 +5,12 @@ from floorsweep.core.kernel.agenda import clear_events, schedule
 from floorsweep.core.kernel.chains import clear, empty
 from floorsweep.core.kernel.codes import HORIZON, NEVER, NONE, Duty, Event, Phase, Share, Total
 from floorsweep.core.kernel.draws import mix
+from floorsweep.core.kernel.last_batches import find_last_bookings
 from floorsweep.core.kernel.orders import CLOSES, OPENS, expect_order
 from floorsweep.core.kernel.shifts import expect_turn, follow_calendars
 from floorsweep.core.kernel.state import Floor
-from floorsweep.core.kernel.stoppages import arm
 from floorsweep.core.kernel.tallies import clear_tallies, shift
+from floorsweep.core.kernel.timetables import expect_first_stop, set_timetable
 
 
 @compiled
@@ -59,6 +60,8 @@ def _reset_stations(floor: Floor) -> None:
     for index in range(len(floor.shelves)):
         empty(floor.shelves[index].jobs)
         floor.shelves[index].ripe = 0
+        floor.shelves[index].filling = False
+        floor.shelves[index].coming = NONE
     for index in range(len(floor.pools)):
         floor.pools[index].free, floor.pools[index].returning = floor.pools[index].count, 0
     for index in range(len(floor.modes)):
@@ -91,6 +94,7 @@ def _reset_window(floor: Floor) -> None:
     floor.opens = NEVER if floor.by_orders and floor.warmup > 0 else floor.warmup
     floor.closes = NEVER if floor.by_orders or floor.length == NEVER else floor.warmup + floor.length
     floor.stops = NEVER
+    floor.origin = NEVER if floor.dates_wait and floor.warmup > 0 else 0
     if 0 < floor.opens < NEVER:
         schedule(floor, floor.opens, Event.WINDOW.value, OPENS)
     schedule(floor, min(floor.closes, HORIZON), Event.WINDOW.value, CLOSES)
@@ -100,6 +104,7 @@ def _reset_window(floor: Floor) -> None:
 def reset(floor: Floor) -> None:
     if floor.row == 0:
         _add_up_work(floor)
+        find_last_bookings(floor)
     floor.stream = mix(mix(floor.seed, 0), floor.replication)
     clear_events(floor)
     floor.now = floor.next_booking = floor.next_serial = floor.arrived = 0
@@ -109,6 +114,7 @@ def reset(floor: Floor) -> None:
     floor.luck = floor.added = floor.logged = 0
     floor.next_number = floor.first_number
     clear(floor.backlogs)
+    clear(floor.filling)
     clear_tallies(floor)
     shift(floor, Total.TIME.value, 1)
     _reset_stations(floor)
@@ -116,6 +122,8 @@ def reset(floor: Floor) -> None:
     _reset_window(floor)
     follow_calendars(floor)
     for index in range(len(floor.modes)):
-        arm(floor, index)
+        set_timetable(floor, floor.modes[index])
+    for index in range(len(floor.modes)):
+        expect_first_stop(floor, index)
     expect_order(floor)
     floor.begun = True

@@ -94,7 +94,10 @@ class Product(Row):
     group: int
     salt: int
     threshold: float  # cumulative share
+    first_batch_step: int  # in `indices`: where it, or any of its parts, waits for a batch to fill
+    batch_steps: int
 
+    last_booking: int
     route_work: int  # planned
     parts_work: int
 
@@ -157,6 +160,7 @@ class Job(Link):
     since: int
     due: int  # of its transit or its longest wait for a batch
     ripe: bool
+    filling: bool  # it is on a shelf that waits to fill
     holder: int  # the machine it is on
     mate: int  # the next job of its batch
     pallet: int
@@ -176,13 +180,19 @@ class Gate(Link):
     backlog: Queue
 
 
-class Shelf(Row):
-    """The jobs in a station's buffer that can start under the same conditions."""
+class Shelf(Link):
+    """The jobs in a station's buffer that can start under the same conditions.
+
+    Linked into `Floor.filling` while it may hold the last batch of an order book.
+    """
 
     hands: int  # 0 at a station without a crew
 
     jobs: Queue
     ripe: int
+    filling: bool
+    last_booking: int  # that can bring it a job
+    coming: int  # a job that may still reach it
 
 
 class Station(Link):
@@ -270,13 +280,21 @@ class Mode(Row):
     repair: int
     crew: int
     fate: int
-    first_time: int  # outages: where in `indices` their starts and ends are. Maintenance: its first date
+    first_time: int  # outages: where in `indices` their starts and ends are. Maintenance: the time to its first
     times: int
     salt: int
+    dated: bool  # the study gives it a date or an age
+    turn: float  # maintenance: the share of its interval by which this machine follows the station's first
+    phase_salt: int  # for maintenance whose `first_time` is NONE, and so random
+    first_renewed: int  # in `indices`: the modes that maintenance renews, counted from the machine's first
+    renewed: int
+    busy_share: float  # of its machine's time, where it renews a failure on the other clock
     down_at_start: bool
     spent_at_start: int  # down, or else up since the last repair
+    age_known: bool  # otherwise it has been up for at least that long
 
     count: int
+    first_date: int  # of maintenance on the calendar clock
     life: int  # as drawn
     due: int
     left: int  # busy clock: the machine's age at the next stop. Calendar clock: the time to go
@@ -433,6 +451,7 @@ class Floor(Row):
     warmup: int
     length: int  # NEVER: until the order book is done
     by_orders: bool  # warm-up and length count orders, not time
+    dates_wait: bool  # the study's dates count from the window's start
     drain: int  # NONE: the default
     standing: int  # the first so many rows of the book describe a real floor, at the start of a forecast
     first_number: int  # of the orders drawn
@@ -450,6 +469,7 @@ class Floor(Row):
     opens: int
     closes: int
     stops: int
+    origin: int  # from which the study's dates count; NEVER until that is known
     events: int
     last_arrival: int
     next_booking: int
@@ -469,6 +489,7 @@ class Floor(Row):
     spins: int
     instants: int
     backlogs: Chain
+    filling: Chain
     admitting: bool
     pending_station: int
     pending_crew: int

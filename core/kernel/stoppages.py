@@ -4,54 +4,25 @@ from floorsweep.core.jit import compiled, inlined
 from floorsweep.core.kernel.activities import disband, halt, prepare, refresh, update_machine
 from floorsweep.core.kernel.agenda import schedule
 from floorsweep.core.kernel.codes import NEVER, NONE, Cause, Fate, Note, Phase
-from floorsweep.core.kernel.draws import draw, mix
+from floorsweep.core.kernel.draws import draw
 from floorsweep.core.kernel.notes import note
 from floorsweep.core.kernel.operations import scrap_work
 from floorsweep.core.kernel.state import Floor, Machine, Mode
-
-
-@inlined
-def _bits(floor: Floor, mode: Mode, offset: int) -> int:
-    return mix(mix(floor.stream, mode.salt), 2 * mode.count + offset)
+from floorsweep.core.kernel.timetables import (
+    REPAIR,
+    end_of_outage,
+    expect_first_stop,
+    expect_next_stop,
+    find_wear_limit,
+    set_timetable,
+    stop_bits,
+    waits_for_window,
+)
 
 
 @inlined
 def _is_calendar_failure(mode: Mode) -> bool:
     return mode.cause == Cause.FAILURE and not mode.on_busy_clock
-
-
-@compiled
-def find_wear_limit(floor: Floor, machine: Machine) -> None:
-    machine.wear_limit = NEVER
-    for index in range(machine.first_mode, machine.first_mode + machine.modes):
-        if floor.modes[index].on_busy_clock:
-            machine.wear_limit = min(machine.wear_limit, floor.modes[index].left)
-
-
-@compiled
-def arm(floor: Floor, index: int) -> None:
-    """Set up a mode's next stop."""
-    mode = floor.modes[index]
-    machine = floor.machines[mode.machine]
-    if mode.cause == Cause.OUTAGE:
-        if 2 * mode.count < mode.times:
-            mode.due = floor.indices[mode.first_time + 2 * mode.count].value
-    elif mode.cause == Cause.MAINTENANCE and not mode.on_busy_clock:
-        every = floor.dists[mode.between].mean  # it keeps to its timetable, and skips a date missed while under way
-        mode.due = mode.first_time
-        if mode.count > 0:
-            mode.due += ((floor.now - mode.first_time) // every + 1) * every
-    else:
-        mode.left = mode.life = max(draw(floor, mode.between, _bits(floor, mode, 0)), 1)
-        if mode.on_busy_clock:
-            mode.left += machine.age
-            find_wear_limit(floor, machine)
-        elif machine.down == 0:
-            mode.due = floor.now + mode.left
-    if mode.down_at_start and mode.count == 0:
-        mode.due = 0
-    if mode.due != NEVER:
-        schedule(floor, mode.due, floor.failure_event, index)
 
 
 @compiled
@@ -63,7 +34,7 @@ def _set_down(floor: Floor, index: int, change: int) -> None:
         mode = floor.modes[row]
         if _is_calendar_failure(mode) and machine.down > 0 and mode.due != NEVER:
             mode.left, mode.due = mode.due - floor.now, NEVER
-        elif _is_calendar_failure(mode) and machine.down == 0:
+        elif _is_calendar_failure(mode) and machine.down == 0 and mode.left != NEVER:
             mode.due = floor.now + mode.left
             schedule(floor, mode.due, floor.failure_event, row)
     update_machine(floor, index)
@@ -83,9 +54,9 @@ def _stop(floor: Floor, index: int) -> None:
         scrap_work(floor, mode.machine)
         begin_deferred(floor, machine)
     if mode.cause == Cause.OUTAGE:
-        time = floor.indices[mode.first_time + 2 * mode.count + 1].value - floor.now
+        time = end_of_outage(floor, mode) - floor.now
     else:
-        time = draw(floor, mode.repair, _bits(floor, mode, 1))
+        time = draw(floor, mode.repair, stop_bits(floor, mode, REPAIR))
     repair = len(floor.machines) + index
     prepare(floor, floor.activities[repair], Phase.REPAIR.value, time, mode.repair, mode.crew, 1)
     refresh(floor, repair)
@@ -116,6 +87,37 @@ def begin_deferred(floor: Floor, machine: Machine) -> None:
             schedule(floor, floor.now, floor.failure_event, index)
 
 
+@inlined
+def _is_under_way(floor: Floor, index: int) -> bool:
+    return floor.modes[index].deferred or floor.activities[len(floor.machines) + index].phase != Phase.NONE
+
+
+@compiled
+def _renew(floor: Floor, service: Mode) -> None:
+    """Give a new life to the failures that this maintenance renews."""
+    for row in range(service.first_renewed, service.first_renewed + service.renewed):
+        index = floor.machines[service.machine].first_mode + floor.indices[row].value
+        if not _is_under_way(floor, index) and not waits_for_window(floor, floor.modes[index]):
+            expect_next_stop(floor, index)
+
+
+@compiled
+def begin_dates(floor: Floor) -> None:
+    """The automatic warm-up is over, and the dates and ages that the study gives count from now."""
+    floor.origin = floor.now
+    for index in range(len(floor.modes)):
+        mode = floor.modes[index]
+        if not mode.dated:
+            continue
+        set_timetable(floor, mode)
+        if _is_under_way(floor, index):
+            continue
+        if mode.on_busy_clock:
+            halt(floor, floor.activities[mode.machine])  # which brings the machine's age up to date
+        expect_first_stop(floor, index)
+        update_machine(floor, mode.machine)
+
+
 @compiled
 def on_repaired(floor: Floor, repair: int) -> None:
     activity = floor.activities[repair]
@@ -123,6 +125,6 @@ def on_repaired(floor: Floor, repair: int) -> None:
     disband(floor, activity)
     index = repair - len(floor.machines)
     note(floor, Note.REPAIR.value, floor.machines[activity.machine].station, activity.machine, NONE, NONE, index)
-    floor.modes[index].count += 1
-    arm(floor, index)
+    expect_next_stop(floor, index)
+    _renew(floor, floor.modes[index])
     _set_down(floor, activity.machine, -1)

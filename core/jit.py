@@ -9,7 +9,7 @@ import inspect
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from filelock import FileLock
 from llvmlite.binding import Linkage
@@ -20,6 +20,8 @@ from numba.core.imputils import lower_builtin
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic
+
+from floorsweep.core.errors import InputError
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -116,15 +118,22 @@ def entry(function: F) -> F:
     sources = [*sorted(here.glob("kernel/*.py")), here / "memory.py", here / "jit.py", Path(inspect.getfile(function))]
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources) + bytes([bool(config.BOUNDSCHECK)]))
     function.__qualname__ += f"_{digest.hexdigest()[:16]}"
-    return njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)  # type: ignore[no-any-return]
+    try:
+        return cast(F, njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function))
+    except RuntimeError:  # Numba has tried the package's folder, then the user's cache folder
+        raise InputError(
+            "the compiled kernel cannot be kept, since neither floorsweep's own folder nor your home folder can be "
+            "written. Set NUMBA_CACHE_DIR to a folder that can."
+        ) from None
 
 
 def load(function: Any, signature: str, on_compile: Callable[[], object]) -> None:
     """Load an entry's machine code, or make it. Other processes on this machine wait for that, then load it."""
+    announce = cache(on_compile)  # Numba also reports each helper of its own that it compiles on the way
 
     class Listener(event.Listener):  # type: ignore[misc]
         def on_start(self, _: object) -> None:
-            on_compile()
+            announce()
 
         def on_end(self, _: object) -> None: ...
 

@@ -98,12 +98,14 @@ def _join(stack: ExitStack, address: str) -> None:
 
 
 @contextmanager
-def connected(address: str | None, workers: int | None) -> Iterator[None]:
-    """A Ray that the caller has started is used as it is, and left running."""
+def connected(address: str | None, workers: int | None) -> Iterator[bool]:
+    """Yields whether the Ray is a private one. One that the caller has started is used as it is, and left running."""
     with ExitStack() as stack:
-        if not ("ray" in sys.modules and sys.modules["ray"].is_initialized()):
-            if address:
-                _join(stack, address)
-            else:
-                _start_private(stack, workers)
-        yield
+        if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+            yield False
+        elif address:
+            _join(stack, address)
+            yield False
+        else:
+            _start_private(stack, workers)
+            yield True

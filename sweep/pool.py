@@ -11,7 +11,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from floorsweep.agents.networks import NO_GPU, cupy_if_present
@@ -26,6 +25,7 @@ _RAY_COSTS = 6.0  # seconds, to start and to stop
 _RAY_YIELD = 0.85  # of its cores' time
 _LONGEST_IN_THREAD = 1.0  # seconds of one replication; Ctrl-C has to wait for it
 _NOT_WORTH_SENDING = 0.004  # seconds of work
+_PATH_AT_IMPORT = sys.path.copy()  # before any study's folder is put in front
 _benches: dict[str, Bench] = {}  # in a Ray worker: that of its latest study
 
 
@@ -56,27 +56,35 @@ def _timed(bench: Bench, function: Callable[..., Any], arguments: tuple[Any, ...
     return Answer(result, seconds, seconds - (time.thread_time() - used))
 
 
-def serve(key: str, study: list[Any], call: bytes, home: str | None) -> Answer:
+def serve(key: str, study: list[Any], call: bytes) -> Answer:
     """One call in a Ray worker."""
     import ray
 
     from floorsweep.agents.runs import Watchdog
 
     if key not in _benches:
-        if home:
-            os.environ["HOME"] = os.environ["USERPROFILE"] = home
         Watchdog.expendable = True
         _benches.clear()
         _benches[key] = Bench(pickle.loads(ray.get(study[0])))
     return _timed(_benches[key], *pickle.loads(call))
 
 
-def _task() -> Callable[..., Any]:
-    """Made here so that Ray sends its code, which can then tell of a node that lacks this floorsweep."""
+def _task(is_private: bool) -> Callable[..., Any]:
+    """Made here so that Ray sends its code, which can then tell of a node that lacks this floorsweep.
+
+    A private Ray's worker takes on the driver's home and import path before it imports floorsweep. Where the package's
+    folder is read-only, Numba keeps the kernel under the home that it sees at import. And Ray puts the current folder
+    first on the path, where any file of the user's could hide a package.
+    """
+    home = os.path.expanduser("~")  # noqa: PTH111  (Path.home raises for a user who has none)
+    import_path = list(dict.fromkeys([*_PATH_AT_IMPORT, *sys.path]))
 
     def task(wanted: str, *arguments: Any) -> Any:
         import socket
 
+        if is_private and "floorsweep" not in sys.modules:
+            os.environ["HOME"] = os.environ["USERPROFILE"] = home
+            sys.path[:] = import_path
         try:
             from floorsweep.sweep.versions import build as found
         except ImportError:
@@ -105,7 +113,6 @@ class Pool:
         self.cores, self.on_ray, self._largest, self._counted = 1, False, 1, 0.0
         if "gpu" in study.devices and not address and cupy_if_present() is None:
             raise InputError(NO_GPU)
-        self._home = None if address else str(Path.home())
         self._ray_only = bool(address) or (workers or 0) > 1 or (study.runs_code and workers is None)
 
     def _run_here(self, call: Call) -> Answer:
@@ -115,13 +122,13 @@ class Pool:
 
     def _connect(self) -> None:
         self._display.stage("Joining the Ray cluster" if self._address else "Starting Ray", slow=True)
-        self._stack.enter_context(cluster.connected(self._address, self._workers))
+        is_private = self._stack.enter_context(cluster.connected(self._address, self._workers))
         import ray
 
         self.on_ray, self._key, self._shipped = True, os.urandom(8).hex(), [ray.put(pickle.dumps(self.study))]
         resources = ray.cluster_resources()
         gpus = "gpu" in self.study.devices or ("auto" in self.study.devices and "GPU" in resources)
-        self._remote = ray.remote(max_retries=0, num_gpus=0.25 if gpus else 0, max_calls=0)(_task())
+        self._remote = ray.remote(max_retries=0, num_gpus=0.25 if gpus else 0, max_calls=0)(_task(is_private))
         self._count_cores()
         self._display.stage("Simulating")
 
@@ -198,7 +205,7 @@ class Pool:
         def submit(call: Call) -> None:
             call.attempts -= 1
             message = pickle.dumps((call.function, call.arguments))
-            running[self._remote.remote(build(), self._key, self._shipped, message, self._home)] = call
+            running[self._remote.remote(build(), self._key, self._shipped, message)] = call
 
         while True:
             if time.monotonic() > self._counted + 2:

@@ -132,6 +132,27 @@ def test_designs_that_raise_hang_or_crash_are_recorded_while_the_rest_go_on():
     assert replay.returncode == 1 and "AssertionError" in replay.stderr
 
 
+def test_workers_share_the_drivers_cache_and_package_whatever_the_current_folder_holds():
+    for name in ("core", "sweep", "study"):
+        Path(name).mkdir()
+    for decoy in ("floorsweep.py", "core/__init__.py", "sweep/__init__.py"):
+        write(decoy, "raise ImportError('this is a file of the user')")
+    home = str(Path("home").resolve())
+    write(
+        "study/probe.py",
+        "from floorsweep.core.simulation import advance\n"
+        "def run(params, seed):\n"
+        f"    return {{'at_home': advance.stats.cache_path.startswith({home!r})}}",
+    )
+    study = write("study/s.yaml", {"model": {"python": "probe.py:run"}, "run": {"replications": 2}})
+    # Numba is left the one place that it has when site-packages is read-only.
+    settings = {name: value for name, value in os.environ.items() if name != "XDG_CACHE_HOME"}
+    settings |= {"HOME": home, "NUMBA_CACHE_LOCATOR_CLASSES": "UserWideCacheLocator", "PYTHONSAFEPATH": "1"}
+    done = cli("simulate", study, "--workers", 2, "--tracking", "off", "--json", env=settings)
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout)["on_ray"] and json.loads(done.stdout)["metrics"]["at_home"]["mean"] == 1
+
+
 CLUSTER = """
 import sys
 from ray.cluster_utils import Cluster

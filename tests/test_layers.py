@@ -1,4 +1,5 @@
 import ast
+from importlib.machinery import PathFinder
 
 import pytest
 from helpers import ROOT
@@ -21,3 +22,8 @@ def test_imports_go_one_way(layer):
         for alias in node.names
     ]
     assert {name.split(".")[1] for name in names if name.startswith("floorsweep.")} <= MAY_IMPORT[layer]
+
+
+def test_the_checkout_does_not_hide_the_installed_package():
+    found = PathFinder.find_spec("floorsweep", [str(ROOT)])
+    assert found is None or found.loader is None  # a leftover folder without code hides nothing

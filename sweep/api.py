@@ -1,5 +1,6 @@
 """floorsweep from Python. A study is a file's path, the name of a ready study, or a dict with the same keys."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from os import PathLike
@@ -10,10 +11,10 @@ from uuid import uuid4
 from floorsweep.core.errors import InputError
 from floorsweep.sweep import checking, commands, comparison, tracking
 from floorsweep.sweep import explain as explaining
-from floorsweep.sweep.campaign import Options
-from floorsweep.sweep.folder import Folder
+from floorsweep.sweep.arguments import check_arguments, checked_design, run_options
+from floorsweep.sweep.folder import Folder, inputs_of
 from floorsweep.sweep.results import Forecast, Result, frame
-from floorsweep.sweep.scene import Scene
+from floorsweep.sweep.scene import Scene, replay_warnings
 from floorsweep.sweep.study import Source, Study
 from floorsweep.sweep.trace import Trace
 from floorsweep.sweep.tracking import store
@@ -32,32 +33,71 @@ class RunOptions(TypedDict, total=False):
     out: Place | None  # default: a folder under floorsweep-results/
     workers: int | None  # 1 runs in this process. Default: Ray, if the work repays starting it
     cluster: str | None
-    tracking: str | None  # an MLflow URI, or "off"
+    tracking: str | bool | None  # an MLflow URI; False or "off" for none. Default, or True: the default store
     progress: bool
+
+
+def _run(command: str, study: Source, settings: Settings, options: RunOptions) -> Result:
+    check_arguments(study=study, set=settings)
+    checked = run_options(options)
+    return commands.run(command, Study(study, settings), checked)
+
+
+def _warn(notes: list[str], depth: int) -> None:
+    """`depth` counts the calls between here and the user's line."""
+    for note in notes:
+        warnings.warn(note, stacklevel=depth + 2)
+
+
+def _scene(
+    source: Source, design: int | str | None, replication: int | None, set: Settings, out: Place | None
+) -> Scene:
+    check_arguments(study=source, replication=replication, set=set, out=out)
+    scene = Scene.of(source, design, replication, set, out)
+    _warn(scene.warnings, depth=2)
+    return scene
 
 
 def simulate(study: Source, set: Settings = None, **options: Unpack[RunOptions]) -> Result:
     """Run the design as written. `set` changes values by their dotted paths."""
-    return commands.run("simulate", Study(study, set), Options(**options))
+    return _run("simulate", study, set, options)
 
 
 def sweep(study: Source, set: Settings = None, **options: Unpack[RunOptions]) -> Result:
     """Run every design of `vary`, or a space-filling sample."""
-    return commands.run("sweep", Study(study, set), Options(**options))
+    return _run("sweep", study, set, options)
 
 
 def optimize(study: Source, set: Settings = None, **options: Unpack[RunOptions]) -> Result:
     """Search for the best design within the budget."""
-    return commands.run("optimize", Study(study, set), Options(**options))
+    return _run("optimize", study, set, options)
 
 
 def load(folder: Place) -> Result:
+    check_arguments(folder=folder)
     return Result(folder)
 
 
 def check(study: Source, set: Settings = None) -> dict[str, Any]:
     """Validate, and work out loads and capacity without simulating."""
+    check_arguments(study=study, set=set)
     return checking.check(Study(study, set))
+
+
+def comparison_summary(
+    first: Source,
+    second: Source | None,
+    designs: Sequence[int | str],
+    against: Settings,
+    set: Settings,
+    options: RunOptions,
+) -> dict[str, Any]:
+    """What `compare --json` prints."""
+    check_arguments(study=first, second=second, designs=designs, against=against, set=set)
+    chosen = [checked_design(design) or 0 for design in designs]
+    cautions = replay_warnings(first, second)
+    summary = comparison.compare(first, second, chosen, against or {}, set or {}, run_options(options))
+    return summary | {"warnings": [*cautions, *summary["warnings"]]}
 
 
 def compare(
@@ -69,9 +109,14 @@ def compare(
     set: Settings = None,
     **options: Unpack[RunOptions],
 ) -> "pd.DataFrame":
-    """By metric: the means `a` and `b`, and the `mean` and `half_width` of b - a from paired replications."""
-    summary = comparison.compare(first, second, designs, against or {}, set or {}, Options(**options))
+    """By metric: the means `a` and `b`, and the `mean` and `half_width` of b - a from paired replications.
+
+    Nothing is saved or tracked. The table's `attrs["warnings"]` holds any warnings.
+    """
+    summary = comparison_summary(first, second, designs, against, set, options)
+    _warn(replay_warnings(first, second), depth=1)
     table = frame(summary["difference"], summary["units"])
+    table.attrs["warnings"] = summary["warnings"]
     return table.assign(**{side: [summary[side]["metrics"][name]["mean"] for name in table.index] for side in "ab"})
 
 
@@ -86,7 +131,7 @@ def trace(
     out: Place | None = None,
 ) -> Trace:
     """Run one replication again, and write its timeline and event log. `source` may be a result folder."""
-    return Trace(Scene.of(source, design, replication, set, out), start, end)
+    return Trace(_scene(source, design, replication, set, out), start, end)
 
 
 def explain(
@@ -99,7 +144,7 @@ def explain(
     out: Place | None = None,
 ) -> explaining.OrderStory:
     """Split an order's delivery time into its causes. By default, the latest order's."""
-    return explaining.explain_order(Scene.of(source, design, replication, set, out), order)
+    return explaining.explain_order(_scene(source, design, replication, set, out), order)
 
 
 def explain_decision(
@@ -113,14 +158,15 @@ def explain_decision(
     set: Settings = None,
 ) -> explaining.DecisionStory:
     """A decision's options and scores and, with `choose`, the replication's figures had it gone another way."""
-    return explaining.explain_decision(Scene.of(source, design, replication, set, None), time, nth, choose)
+    check_arguments(nth=nth, choose=choose)
+    return explaining.explain_decision(_scene(source, design, replication, set, None), time, nth, choose)
 
 
 def start(study: Source, replication: int = 0, set: Settings = None) -> "FloorModel":
     """One replication as a Mesa model, to be run a stretch at a time with `run_to`."""
     from floorsweep.agents.model import FloorModel
 
-    laid = Scene.of(study, None, replication, set, None).laid
+    laid = _scene(study, None, replication, set, None).laid
     model: FloorModel = getattr(laid.cast, "model", FloorModel)(laid.simulation, laid.cast, replication)
     model.close()
     return model
@@ -134,15 +180,20 @@ def forecast(
     set: Settings = None,
     *,
     out: Place | None = None,
-    tracking: str | None = None,
+    tracking: str | bool | None = None,
 ) -> Forecast:
     """From the floor's state at the log's last event. It is saved and tracked only where asked."""
     from floorsweep.sweep.twin import outlook
 
-    summary = outlook.forecast(Study(study, set), events, horizon, calibrate)
+    check_arguments(study=study, events=events, calibrate=calibrate, set=set, out=out)
+    uri = "off" if tracking is None else store(tracking)
+    plant = Study(study, set)
+    if out is not None:
+        Folder(Path(out)).reserve("forecast.json", inputs=[Path(events), *inputs_of(plant)])
+    summary = outlook.forecast(plant, events, horizon, calibrate)
     if out is not None:
         Folder(Path(out)).write("forecast.json", {"format": FORMAT, **summary})
-    if tracking and (uri := store(tracking)) != "off":
+    if uri != "off":
         from floorsweep.sweep.twin.service import Tracker
 
         with closing(Tracker(uri, summary["name"], uuid4().hex, summary["warnings"].append)) as tracker:
@@ -156,11 +207,13 @@ def calibrate(study: Source, events: Place, out: Place, set: Settings = None) ->
 
     from floorsweep.sweep.twin.outlook import write_calibrated
 
+    check_arguments(study=study, events=events, set=set, file=out)
     return pd.DataFrame(write_calibrated(Study(study, set), events, Path(out))["calibration"])
 
 
-def sync(folder: Place, tracking_uri: str | None = None) -> str:
+def sync(folder: Place, tracking_uri: str | bool | None = None) -> str:
     """Fill MLflow from a result folder, and return the link to it."""
+    check_arguments(folder=folder)
     uri = store(tracking_uri)
     if uri == "off":
         raise InputError("there is nothing to fill with --tracking off. Name a store.")

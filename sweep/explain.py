@@ -12,7 +12,7 @@ from floorsweep.core.metrics import HEADLINE, Readings
 from floorsweep.core.times import minutes, ticks
 from floorsweep.sweep import charts
 from floorsweep.sweep.causes import Cause, Tracer
-from floorsweep.sweep.folder import Folder, slug
+from floorsweep.sweep.folder import slug
 from floorsweep.sweep.recording import Decision, Recording, bits, typical_step
 from floorsweep.sweep.report import page
 from floorsweep.sweep.scene import Scene
@@ -24,9 +24,11 @@ class OrderStory:
     sentence: str
     causes: Cause
     page: Path
+    warnings: list[str]
 
     def to_dict(self) -> dict[str, Any]:
-        return {"order": self.order, "summary": self.sentence, "page": str(self.page), **self.causes.to_dict()}
+        facts = {"order": self.order, "summary": self.sentence, "page": str(self.page)}
+        return {**facts, **self.causes.to_dict(), "warnings": self.warnings}
 
 
 def _totals(stages: list[tuple[str, str, float, float]]) -> str:
@@ -41,8 +43,16 @@ def _totals(stages: list[tuple[str, str, float, float]]) -> str:
     return "In all: " + ", ".join(f"{time:,.1f} min {text}" for text, time in sums.items() if time) + "."
 
 
+def _page_name(order: str | int) -> str:
+    return f"order-{slug(str(order))}.html"
+
+
 def explain_order(scene: Scene, order: str | int | None) -> OrderStory:
     """By default, of the order that was latest or, with none late, took longest."""
+    if order is None:
+        scene.reserve()  # the page's name is not known yet
+    else:
+        scene.reserve(_page_name(order))
     laid = scene.laid
     outline = (
         Recording(laid, scene.replication, bits(Note.ARRIVE, Note.DELIVER))
@@ -76,6 +86,8 @@ def explain_order(scene: Scene, order: str | int | None) -> OrderStory:
         chosen = arrivals[matches[0]]
     number, arrival, due = int(chosen["order"]), int(chosen["time"]), int(chosen["due"])
     end, name = delivered.get(number, outline.end), names.order(number)
+    target = _page_name(name)
+    folder = scene.reserve(target)
     recording = Recording(laid, scene.replication).skip_to(arrival).record(end + 1, end + 1 - arrival)
     tracer = Tracer(recording, number)
     causes = tracer.explain(arrival, end, int(chosen["station"]))
@@ -98,19 +110,19 @@ def explain_order(scene: Scene, order: str | int | None) -> OrderStory:
         "stages": charts.stages(tracer.stages, None if due > HORIZON else due / MINUTE),
         "causes": charts.causes(causes),
     }
-    target = f"order-{slug(name)}.html"
-    Folder(scene.out).write(
+    folder.write(
         target,
         page(
             "explain.html",
             title=f"Order {name}: {scene.title}",
+            warnings=scene.warnings,
             answer=sentence,
             totals=_totals(tracer.stages),
             lines=list(causes.lines()),
             charts=figures,
         ),
     )
-    return OrderStory(name, sentence, causes, scene.out / target)
+    return OrderStory(name, sentence, causes, scene.out / target, scene.warnings)
 
 
 @dataclass
@@ -118,6 +130,7 @@ class DecisionStory:
     decision: Decision
     instead: int | None  # the option taken in the replay, from 1; 0 to wait
     metrics: dict[str, tuple[float, float]]  # as it went, and in the replay
+    warnings: list[str]
 
     def to_dict(self) -> dict[str, Any]:
         found = self.decision
@@ -127,7 +140,8 @@ class DecisionStory:
             "chosen": found.chosen + 1,
             "instead": self.instead,
         }
-        return {**facts, "options": [option._asdict() for option in found.options], "metrics": self.metrics}
+        options = [option._asdict() for option in found.options]
+        return {**facts, "options": options, "metrics": self.metrics, "warnings": self.warnings}
 
 
 def explain_decision(scene: Scene, time: float | str, nth: int, choose: int | None) -> DecisionStory:
@@ -147,7 +161,7 @@ def explain_decision(scene: Scene, time: float | str, nth: int, choose: int | No
         )
     decision = recording.decisions[nth - 1]
     if choose is None:
-        return DecisionStory(decision, None, {})
+        return DecisionStory(decision, None, {}, scene.warnings)
     if not 0 <= choose <= len(decision.options):
         raise InputError(f"--choose {choose} is not an option. Give 1 to {len(decision.options)}, or 0 to wait.")
     readings, rows = Readings(laid.factory), []
@@ -164,4 +178,5 @@ def explain_decision(scene: Scene, time: float | str, nth: int, choose: int | No
             name: (float(rows[0][readings.metrics.place[name]]), float(rows[1][readings.metrics.place[name]]))
             for name in names
         },
+        scene.warnings,
     )

@@ -27,7 +27,8 @@ class Result:
 
     def __init__(self, folder: str | PathLike[str]) -> None:
         self.folder = Path(folder)
-        Folder(self.folder).manifest()
+        if Folder(self.folder).manifest()["command"] == "twin":
+            raise InputError(f"{self.folder} is a twin's folder, which holds no result. See its forecasts.jsonl.")
         if (summary := Folder(self.folder).read("result.json")) is None:
             raise InputError(f"the study in {self.folder} has not ended. Run its command again to finish it.")
         self.summary: dict[str, Any] = summary

@@ -1,9 +1,11 @@
 """`init`: a ready study to start from."""
 
+import os
 from itertools import takewhile
 from pathlib import Path
 
 from floorsweep.core.errors import InputError, unknown
+from floorsweep.sweep.ownership import check_writable, in_the_way
 from floorsweep.sweep.study import Study, ready_studies
 
 
@@ -21,9 +23,12 @@ def copy(name: str, folder: Path) -> str:
     if name not in (studies := ready_studies()):
         raise InputError(unknown("ready study", name, studies))
     files = {studies[name].name: studies[name].read_bytes(), **Study(studies[name]).files.contents}
-    for file in files:
-        if (folder / file).exists():
-            raise InputError(f"{folder / file} exists and would be overwritten. Give another folder with --out.")
+    check_writable(folder)
+    for file, content in files.items():
+        path = folder / file
+        is_the_same = path.is_file() and path.read_bytes() == content
+        if os.path.lexists(path) and not is_the_same:
+            raise in_the_way(path)
     folder.mkdir(parents=True, exist_ok=True)
     for file, content in files.items():
         (folder / file).write_bytes(content)

@@ -14,7 +14,6 @@ from floorsweep.core.metrics import MACHINE_STATES
 from floorsweep.core.times import minutes, ticks
 from floorsweep.sweep import charts
 from floorsweep.sweep.diagram import diagram
-from floorsweep.sweep.folder import Folder
 from floorsweep.sweep.recording import Decision, Recording, Steps, typical_step, window_start
 from floorsweep.sweep.records import as_text
 from floorsweep.sweep.report import page
@@ -58,7 +57,10 @@ def option_text(option: Any) -> str:
 
 class Trace:
     def __init__(self, scene: Scene, start: float | str | None, end: float | str | None) -> None:
-        self.scene, laid = scene, scene.laid
+        folder = scene.reserve("trace.html", "events.csv")
+        self.scene = scene
+        self.warnings = scene.warnings
+        laid = scene.laid
         self.failure: str | None = None
         span = typical_step(laid, min(_DEFAULT_OPERATIONS * len(laid.factory.plant.stations), 4000))
         first = window_start(laid) if start is None else ticks(minutes(start))
@@ -83,7 +85,7 @@ class Trace:
         self.start, self.end = min(first, self.recording.end) / MINUTE, self.recording.end / MINUTE
         self.is_cut = self.recording.end < last and not self.recording.is_over
         self.decisions = self.recording.decisions
-        self.page, folder = scene.out / "trace.html", Folder(scene.out)
+        self.page = scene.out / "trace.html"
         folder.write("trace.html", self._html())
         text = io.StringIO()
         csv.writer(text).writerows(
@@ -207,6 +209,7 @@ class Trace:
             "trace.html",
             title=self.scene.title,
             scope=scope,
+            warnings=self.warnings,
             failure=self.failure,
             data=data,
             diagram=diagram(recording.factory),

@@ -13,7 +13,7 @@ from typing import Any, cast
 
 from filelock import FileLock
 
-from floorsweep.core.errors import InputError
+from floorsweep.core.errors import InputError, shown
 from floorsweep.sweep.folder import HOME, Folder
 from floorsweep.sweep.wording import finding, main_metrics, scope_text, short, subject, value_text
 
@@ -35,20 +35,32 @@ _VIEW = "floorsweep"
 Summary = Mapping[str, Any]
 
 
-def store(tracking: str | None) -> str:
-    uri = tracking or os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{(HOME / 'mlflow.db').resolve().as_posix()}"
-    if uri != "off" and not re.match(r"[a-z][\w+]+:|databricks", uri):
-        raise InputError(f"--tracking {uri} is not a store. Give `off`, sqlite:///FILE.db or http://HOST:PORT.")
-    return f"sqlite:///{path.as_posix()}" if (path := database_of(uri)) else uri
+def store(tracking: str | bool | None) -> str:
+    """The URI of the MLflow store that is meant, or "off". None and True mean the default store."""
+    option = "--tracking"
+    if tracking is None or tracking is True:
+        option = "MLFLOW_TRACKING_URI"
+        tracking = os.environ.get(option) or f"sqlite:///{(HOME / 'mlflow.db').as_posix()}"
+    if tracking is False or str(tracking).casefold() == "off":
+        return "off"
+    if not isinstance(tracking, str) or not re.match(r"[a-z][\w+]+:|databricks", tracking):
+        given = shown(without_password(str(tracking)))
+        raise InputError(f"{option} {given} is not a store. Give `off`, sqlite:///FILE.db or http://HOST:PORT.")
+    if path := database_of(tracking):
+        return f"sqlite:///{path.as_posix()}"
+    return tracking
 
 
 def without_password(uri: str) -> str:
     return re.sub(r"(?<=://)[^/@]*@", "", uri)
 
 
+def reason_of(error: Exception) -> str:
+    return without_password(str(error).strip() or type(error).__name__).splitlines()[0][:160]
+
+
 def failure_text(uri: str, error: Exception) -> str:
-    reason = without_password(str(error) or type(error).__name__).splitlines()[0][:160]
-    return f"MLflow at {without_password(uri)} was not filled ({reason})"
+    return f"MLflow at {without_password(uri)} was not filled ({reason_of(error)})"
 
 
 def link(uri: str, experiment: str | None, port: int = PORT) -> str:
@@ -216,10 +228,10 @@ def _write_study(writer: Writer, known: Any, manifest: Summary, summary: Summary
 
 
 def _write_design(writer: Writer, known: Any, family: dict[str, str], summary: Summary, design: Summary) -> None:
-    shown = main_metrics(summary, design["metrics"]) if design["metrics"] else []
-    metrics = _numbers({name: design["metrics"][name] for name in shown}) | {"replications": design["replications"]}
+    names = main_metrics(summary, design["metrics"]) if design["metrics"] else []
+    metrics = _numbers({name: design["metrics"][name] for name in names}) | {"replications": design["replications"]}
     if "gain" in design and design["role"] != "base":
-        metrics |= _numbers({name: design["gain"][name] for name in shown}, "gain.")
+        metrics |= _numbers({name: design["gain"][name] for name in names}, "gain.")
     metrics |= _numbers({f"goal{number or ''}": figure for number, figure in enumerate(design.get("goals", []))})
     metrics |= dict(list(_variables(design).items())[:50])
     tags = {

@@ -13,7 +13,21 @@ import psutil
 
 from floorsweep.core.errors import InputError
 from floorsweep.sweep.folder import HOME
-from floorsweep.sweep.tracking import client_for, database_of, link, without_password
+from floorsweep.sweep.tracking import client_for, database_of, link, reason_of, without_password
+
+
+def _latest_experiment(uri: str) -> str | None:
+    try:
+        client = client_for(uri)
+        experiments = [experiment.experiment_id for experiment in client.search_experiments()]
+        latest = client.search_runs(
+            experiments, "tags.role = 'study'", max_results=1, order_by=["attributes.end_time DESC"]
+        )
+    except Exception as error:  # MLflow raises many kinds
+        raise InputError(
+            f"MLflow at {without_password(uri)} cannot be opened ({reason_of(error)}). Check --tracking."
+        ) from None
+    return str(latest[0].info.experiment_id) if latest else None
 
 
 def serve(uri: str, port: int, open_browser: bool) -> None:
@@ -23,16 +37,13 @@ def serve(uri: str, port: int, open_browser: bool) -> None:
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", port)) == 0
 
+    if uri == "off":
+        raise InputError("there is nothing to show with --tracking off. Leave it out, or name a store.")
     if (database := database_of(uri)) and not database.exists():
         raise InputError(f"there is no {database}. Run a study in this folder first, or name a store with --tracking.")
     if not uri.startswith("http") and is_listening():
         raise InputError(f"port {port} is in use. Give another with --port.")
-    client = client_for(uri)
-    experiments = [experiment.experiment_id for experiment in client.search_experiments()]
-    latest = client.search_runs(
-        experiments, "tags.role = 'study'", max_results=1, order_by=["attributes.end_time DESC"]
-    )
-    address = link(uri, latest[0].info.experiment_id if latest else None, port)
+    address = link(uri, _latest_experiment(uri), port)
     server = None
     if not uri.startswith("http"):
         command = [

@@ -2,7 +2,7 @@
 
 import sys
 from contextlib import redirect_stdout
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -32,10 +32,12 @@ def trace(
     out: Out = None,
 ) -> None:
     """Run one replication again: a timeline, an animated floor and the event log."""
+    from floorsweep.sweep import terminal
     from floorsweep.sweep.scene import Scene
     from floorsweep.sweep.trace import Trace
 
     found = Trace(Scene.of(source, design_from(design), replication, settings_from(set), out), start, end)
+    terminal.warn({"warnings": found.warnings})
     print(
         f"{found.scene.title}: minutes {found.start:,.6g} to {found.end:,.6g}, "
         f"{len(found.rows):,} events, {len(found.decisions):,} decisions."
@@ -74,5 +76,12 @@ def explain(
     with redirect_stdout(sys.stderr):
         scene = Scene.of(source, design_from(design), replication, settings_from(set), out)
         story = explain_order(scene, order) if decision is None else explain_decision(scene, decision, nth, choose)
-    in_words = terminal.order if decision is None else terminal.decision
-    show(story.to_dict(), as_json, lambda _: in_words(story))
+
+    def in_words(facts: dict[str, Any]) -> None:
+        terminal.warn(facts)
+        if decision is None:
+            terminal.order(story)
+        else:
+            terminal.decision(story)
+
+    show(story.to_dict(), as_json, in_words)

@@ -123,18 +123,16 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Show the paired differences between two designs or studies."""
-    from floorsweep.sweep import comparison, terminal
-    from floorsweep.sweep.campaign import Options
+    from floorsweep.sweep import api, terminal
 
-    designs = [design_from(text) or 0 for text in design or []]
     with redirect_stdout(sys.stderr):
-        summary = comparison.compare(
+        summary = api.comparison_summary(
             first,
             second,
-            designs,
+            [design_from(text) or 0 for text in design or []],
             settings_from(against, "--against"),
             settings_from(set),
-            Options(workers=workers, cluster=cluster),
+            {"workers": workers, "cluster": cluster},
         )
     show(summary, as_json, terminal.comparison)
 

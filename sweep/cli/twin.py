@@ -114,12 +114,15 @@ def feed(
     from contextlib import closing
 
     from floorsweep.core.times import minutes
+    from floorsweep.sweep.ownership import check_writable
     from floorsweep.sweep.study import Study
     from floorsweep.sweep.twin.feed import simulated_events
-    from floorsweep.sweep.twin.streams import sink
+    from floorsweep.sweep.twin.streams import file_of, sink
 
-    if Path(to).exists():
-        raise InputError(f"{to} exists, and made-up events must not get into a real log. Give another --to.")
+    if log := file_of(to):
+        check_writable(log.parent, "--to")
+        if log.exists():
+            raise InputError(f"{to} exists, and made-up events must not get into a real log. Give another --to.")
     events = simulated_events(
         Study(file, settings_from(set)), minutes(length), settings_from(change, "--change"), minutes(length) / 2
     )

@@ -13,7 +13,7 @@ from floorsweep.core.simulation import compile_kernel
 from floorsweep.core.tables import decoded
 from floorsweep.core.times import minutes
 from floorsweep.sweep.document import changed
-from floorsweep.sweep.folder import Dumper, Folder
+from floorsweep.sweep.folder import Dumper, Folder, inputs_of
 from floorsweep.sweep.progress import Display
 from floorsweep.sweep.space import Design
 from floorsweep.sweep.study import Study
@@ -114,13 +114,13 @@ def forecast(study: Study, log: str | PathLike[str], horizon: float | str, calib
 
 
 def write_calibrated(study: Study, log: str | PathLike[str], out: Path) -> Summary:
-    if out.exists():
-        raise InputError(f"{out} exists and would be overwritten. Give another file with --out.")
+    folder = Folder(out.parent)
+    folder.reserve(out.name, inputs=[Path(log), *inputs_of(study)])
     if study.files.contents and out.resolve().parent != study.files.folder.resolve():
         raise InputError(f"the study names other files, which {out} would not find. Put it in the study's folder.")
     intake, warnings = read_log(study, log)
     fitted, findings = calibrate(intake.settled, study.subject)
-    Folder(out.parent).write(
+    folder.write(
         out.name,
         yaml.dump(
             study.document | fitted, Dumper=Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None

@@ -10,15 +10,15 @@ from dataclasses import dataclass, field
 from math import inf
 from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from floorsweep.core.errors import InputError, SimulationError
 from floorsweep.core.metrics import HEADLINE
 from floorsweep.core.simulation import compile_kernel
 from floorsweep.sweep import tracking
-from floorsweep.sweep.folder import Folder
+from floorsweep.sweep.folder import Folder, damaged
 from floorsweep.sweep.study import Study
-from floorsweep.sweep.twin import streams
+from floorsweep.sweep.twin import logs, streams
 from floorsweep.sweep.twin.intake import Intake, Progress
 from floorsweep.sweep.twin.outlook import Outlook, Summary, plant_of
 
@@ -171,15 +171,23 @@ class Service:
     ) -> None:
         self.study, self.folder, self.say, self._settings = study, folder, say, (horizon, every, patience)
         self._adapter, self._saved_at = TypeAdapter(Saved), time.monotonic()
-        self._own = {name: streams.FileSink(folder.path / name) for name in ("forecasts.jsonl", "rejected.jsonl")}
+        self._own = {name: streams.FileSink(folder.path / name) for name in logs.NAMES}
+
+    def _last_save(self) -> Saved | None:
+        content = self.folder.read("state.json")
+        if content is None:
+            return None
+        path = self.folder.path / "state.json"
+        if not {"progress", "position", "lengths"} <= content.keys():
+            raise damaged(path, "it holds no twin's state")
+        try:
+            return self._adapter.validate_json(path.read_bytes())
+        except ValidationError:
+            raise damaged(path, "its state cannot be read") from None
 
     def _restore(self) -> Twin:
-        """What the folder's logs gained after the last save will be made again, so it is cut off."""
-        path = self.folder.path / "state.json"
-        saved = self._adapter.validate_json(path.read_bytes()) if path.exists() else None
-        for name, sink in self._own.items():
-            with sink.path.open("ab") as file:
-                file.truncate(min(saved.lengths.get(name, 0) if saved else 0, file.tell()))
+        saved = self._last_save()
+        logs.cut_back(self.folder.path, saved.lengths if saved else {})
         return Twin(
             self.study,
             *self._settings,
@@ -197,6 +205,7 @@ class Service:
         self._saved_at = time.monotonic()
 
     def run(self, events: str, publish: str | None, uri: str, port: int | None, idle_exit: float | None) -> None:
+        logs.check_places(self.folder.path, events, publish)
         with ExitStack() as stack:
             stack.enter_context(self.folder.claimed(self.study, "twin"))
             if self.folder.manifest().setdefault("events", events) != events:

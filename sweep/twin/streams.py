@@ -55,7 +55,6 @@ class FileSource:
 class FileSink:
     def __init__(self, path: Path) -> None:
         self.path = path
-        path.parent.mkdir(parents=True, exist_ok=True)
 
     def publish(self, key: str, message: Any) -> None:
         with self.path.open("a", encoding="utf-8") as file:
@@ -144,9 +143,18 @@ class KafkaSink:
         self._producer.flush(10)
 
 
+def file_of(address: str) -> Path | None:
+    return None if address.startswith("kafka://") else Path(address)
+
+
 def source(address: str, position: Position) -> Source:
-    return KafkaSource(address, position) if address.startswith("kafka://") else FileSource(Path(address), position)
+    if path := file_of(address):
+        return FileSource(path, position)
+    return KafkaSource(address, position)
 
 
 def sink(address: str) -> Sink:
-    return KafkaSink(address) if address.startswith("kafka://") else FileSink(Path(address))
+    if path := file_of(address):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return FileSink(path)
+    return KafkaSink(address)

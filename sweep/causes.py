@@ -46,6 +46,7 @@ class Tracer:
         self.states, self.holding = recording.histories(Note.MACHINE), recording.histories(Note.MACHINE, "order")
         self.bound, self.mending = recording.histories(Note.BOUND), recording.histories(Note.MENDING)
         self.duties, self.places = recording.histories(Note.WORKER), recording.histories(Note.WORKER, "station")
+        self.worked_at = recording.histories(Note.WORKER, "machine")
         self.stages: list[tuple[str, str, float, float]] = []  # kind, text, start and end
 
     def add(self, path: Path, start: int, end: int, share: float) -> None:
@@ -107,16 +108,30 @@ class Tracer:
         rows = [row for row, (own, _) in enumerate(self.names.workers) if own == crew]
         edges = np.unique(np.concatenate([[start, end], *(self.duties[row].times for row in rows)]).clip(start, end))
         for begin, until in zip(edges.tolist(), edges[1:].tolist(), strict=False):
-            here = [(self.duties[row].at(begin), self.places[row].at(begin)) for row in rows]
-            here = [(duty, place) for duty, place in here if duty not in (Duty.AWAY, NONE)] or [(Duty.AWAY, NONE)]
-            for duty, place in here:
-                others = {Duty.WALKING.value: "walking", Duty.IDLE.value: "free, but unable or unwilling to take it"}
-                doing = (
-                    f"working at {self.names.stations[place]}"
-                    if duty == Duty.WORKING
-                    else others.get(duty, "off shift")
-                )
-                self.add((*path, doing), begin, until, share / len(here))
+            present = [row for row in rows if self.duties[row].at(begin) not in (Duty.AWAY, NONE)]
+            if not present:
+                self.add((*path, "off shift"), begin, until, share)
+            for row in present:
+                self.worker(path, row, begin, until, share / len(present))
+
+    def worker(self, path: Path, row: int, start: int, end: int, share: float) -> None:
+        """Over a span in which its duty stays the same."""
+        duty = self.duties[row].at(start)
+        if duty != Duty.WORKING:
+            doing = "walking" if duty == Duty.WALKING else "free, but unable or unwilling to take it"
+            self.add((*path, doing), start, end, share)
+            return
+        name = self.names.stations[self.places[row].at(start)]
+        machine = self.worked_at[row].at(start)
+        if not self.plant.stations[name].trip or machine == NONE:
+            self.add((*path, f"working at {name}"), start, end, share)
+            return
+        for state, begin, until in _pieces(self.states[machine], start, end):
+            if state != Share.BLOCKED:
+                self.add((*path, f"working at {name}"), begin, until, share)
+                continue
+            for target, a, b in _pieces(self.bound[machine], begin, until):
+                self.add((*path, f"holding a load that {self.names.stations[target]} could not take"), a, b, share)
 
     def _critical_path(self) -> list[tuple[int, ...]]:
         """The notices of the job that finished last, and before them those of the part that completed its kit."""

@@ -19,6 +19,7 @@ from floorsweep.sweep.document import changed
 from floorsweep.sweep.recording import bits
 from floorsweep.sweep.twin.floor import Order, Part
 from floorsweep.sweep.twin.mirror import Mirror
+from floorsweep.sweep.twin.stops import Stops
 
 LEVEL = 0.9  # of prediction intervals
 AT_RISK = 0.05  # an order with at least this chance of being late
@@ -50,16 +51,6 @@ def _from_now(
         changes |= {("demand", "orders"): None, ("demand", "interarrival"): "36500 d", ("demand", "scale"): 1}
     for name, station in factory.plant.stations.items():
         changes["stations", name, "outages"] = ahead(station.outages)
-        plans = []
-        for work in station.maintenance:
-            first = work.every if work.first is None else work.first
-            plan = work.model_dump(mode="json", by_alias=True, exclude_unset=True)
-            plans.append(
-                plan | {"first": first - now if first > now else (first - now) % work.every}
-                if work.clock == "calendar"
-                else plan
-            )
-        changes["stations", name, "maintenance"] = plans
         if not station.failures and any(machine.down_since is not None for machine in mirror.machines(name)):
             changes["stations", name, "failures"] = {
                 "between": "36500 d",
@@ -121,14 +112,7 @@ class Forecaster:
                 self.mirror.machines(station)[: spec.machines], block["stations"]["first_machine"][index]
             ):
                 block["machines"]["first_product"][row] = self.laid.layout.products.get(machine.product, NONE)
-                modes = block["modes"][block["machines"]["first_mode"][row] :][: len(spec.failures)]
-                modes["spent_at_start"] = [ticks(age) for age in machine.ages[: len(modes)]]
-                if machine.down_since is not None:
-                    began = self.mirror.repair_start(station, machine)
-                    modes["down_at_start"][machine.mode], modes["spent_at_start"][machine.mode] = (
-                        1,
-                        0 if began is None else -self._ago(began),
-                    )
+        Stops(present, self.factory, self.mirror).lay_out(block)
 
     def _step_row(self, product: str, step: int, station: str) -> int:
         """The kernel's row for a step at this station, or at the rework bench that it leads to."""

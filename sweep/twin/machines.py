@@ -5,16 +5,45 @@ from collections import Counter
 from floorsweep.core.errors import InputError, shown
 from floorsweep.core.factory import Factory
 from floorsweep.core.kernel.codes import MINUTE
+from floorsweep.core.plant import Failure, Maintenance, Station
+from floorsweep.core.servicing import Servicing
 from floorsweep.core.times import WEEK
 from floorsweep.sweep.twin.estimates import Series
 from floorsweep.sweep.twin.events import FloorEvent
 from floorsweep.sweep.twin.floor import Floor, Machine, Order, Part
 
 
+def first_date(servicing: Servicing, station: str, number: int, work: Maintenance) -> float | None:
+    """Of a machine's services, on the log's clock. None where neither the study nor the log can tell."""
+    if work.clock == "busy":
+        return None
+    return servicing.first_service(station, number, work)
+
+
+def last_date(first: float, work: Maintenance, time: float) -> float | None:
+    """Of the services that were due by this time."""
+    if time < first:
+        return None
+    return time - (time - first) % work.every
+
+
+def _is_cut_short(station: Station, failure: Failure) -> bool:
+    """Whether maintenance ends this failure's lives early, so that those in the log are only the short ones."""
+    return failure.between.dist != "exponential" and any(failure.name in work.renews for work in station.maintenance)
+
+
+def _tells_of_lives(station: Station, machine: Machine) -> bool:
+    """Whether the age at which it has just failed is a fair sample of that failure's lives."""
+    if not station.failures or station.failures[machine.mode].between.dist == "exponential":
+        return True
+    return machine.aged_fully[machine.mode] and not _is_cut_short(station, station.failures[machine.mode])
+
+
 class Machines:
     def __init__(self, factory: Factory, floor: Floor, learns: bool = True) -> None:
         self.factory, self.floor, self.stations, self.learns = factory, floor, factory.plant.stations, learns
         self._timetables: dict[str, list[float]] = {}
+        self._servicing = Servicing(factory)
 
     def machines(self, station: str) -> list[Machine]:
         if station not in self.floor.machines:
@@ -79,14 +108,31 @@ class Machines:
             machine.ages[mode] += up if spec.failures and spec.failures[mode].clock == "calendar" else busy
         for _, part in self.running(station, index) if busy < span else ():
             part.lost += span - busy
+        for work in spec.maintenance:
+            if work.renews:
+                self._renew(station, index, work, time, busy / span)
         machine.since = time
+
+    def _renew(self, station: str, index: int, work: Maintenance, time: float, busy_share: float) -> None:
+        """The log has no maintenance. A service with a date is taken to have come as planned."""
+        machine = self.machines(station)[index]
+        first = first_date(self._servicing, station, index, work)
+        ended = None if first is None else last_date(first + work.duration.average, work, time)
+        if ended is None or ended <= machine.since:
+            return
+        for mode, failure in enumerate(self.stations[station].failures):
+            if failure.name in work.renews and _is_cut_short(self.stations[station], failure):
+                pace = 1.0 if failure.clock == "calendar" else busy_share
+                machine.ages[mode] = min(machine.ages[mode], pace * (time - ended))
+                machine.aged_fully[mode] = True
 
     def _machine(self, event: FloorEvent, fits: list[int]) -> int:
         """The machine that an event names, or else the first of those that fit."""
         machines = self.machines(event.station)
         if not event.machine or len(machines) == 1:
             return fits[0]
-        unnamed = [index for index in [*fits, *range(len(machines))] if not machines[index].name]
+        numbered = [index for index in fits if str(index + 1) == event.machine]  # its turn at maintenance goes by this
+        unnamed = [index for index in [*numbered, *fits, *range(len(machines))] if not machines[index].name]
         index = next(
             (i for i, machine in enumerate(machines) if machine.name == event.machine), unnamed[0] if unnamed else None
         )
@@ -115,8 +161,7 @@ class Machines:
         names = [failure.name for failure in spec.failures]
         machine.mode, machine.down_since = names.index(event.mode) if event.mode in names else 0, event.time
         machine.mode_known = len(names) <= 1 or event.mode in names
-        memoryless = not names or spec.failures[machine.mode].between.dist == "exponential"
-        if machine.mode_known and (memoryless or machine.aged_fully[machine.mode]):
+        if machine.mode_known and _tells_of_lives(spec, machine):
             self._observe(f"between/{machine.mode}/{event.station}", event.time, machine.ages[machine.mode])
         machine.ages[machine.mode], machine.aged_fully[machine.mode] = 0.0, True
         for _, part in (
@@ -166,7 +211,10 @@ class Machines:
             self._mend(event.station, index, event.time, seen=True)
         elif not any(o.at <= event.time <= o.at + o.duration for o in self.stations[event.station].outages):
             self.floor.inferred["fail"] += 1
-            machines[index].ages = [0.0] * len(machines[index].ages)
             self.settle(event.station, index, event.time)
+            names = [failure.name for failure in self.stations[event.station].failures]
+            mode = names.index(event.mode) if event.mode in names else 0
+            machines[index].ages[mode] = 0.0
+            machines[index].aged_fully[mode] = True
             for _, part in self.running(event.station, index):
                 part.sound = False

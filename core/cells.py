@@ -1,9 +1,9 @@
-"""Numbers and dates as spreadsheets write them. Where a spelling has two meanings, nothing is guessed."""
+"""Text, numbers and dates as spreadsheets write them. Where a spelling has two meanings, nothing is guessed."""
 
 import re
 import unicodedata
 from collections.abc import Iterable
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
 from typing import Literal
 
 from dateutil import parser
@@ -14,6 +14,7 @@ DecimalMark = Literal["point", "comma"]
 DateOrder = Literal["day_first", "month_first"]
 
 _GROUPING = re.compile(r"(?<=\d)[ '’](?=\d{3})")
+_PLAIN = re.compile(r"\d+\.(?:\d{1,2}|\d{4,})")
 _NUMBER = {
     "point": re.compile(r"[-+]?(?=\.?\d)(?:\d*|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d*)?(?:[eE][-+]?\d+)?"),
     "comma": re.compile(r"[-+]?(?=,?\d)(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d*)?(?:[eE][-+]?\d+)?"),
@@ -21,6 +22,42 @@ _NUMBER = {
 _YEAR_FIRST = re.compile(r"(\d{4})\s*[-/.年]\s*(\d{1,2})\s*[-/.月]\s*(\d{1,2})[日.]?(?!\d)(.*)")
 _YEAR_LAST = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)(.*)")
 _CLOCK = re.compile(r"[\sT,]*(?:(\d{1,2}):(\d\d)(?::(\d\d))?)?")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?", re.ASCII)
+_COMPACT = re.compile(
+    r"((?:19|20)\d\d)(\d\d)(\d\d)(?:[ T_-]?(\d\d)(\d\d)(\d\d)?)?(?:\.0+)?((?:[ T,]|Z|[-+]\d\d:?\d\d$).*)?"
+)
+_TIME_OF_DAY = re.compile(r"\d:\d\d|\d ?[ap]\.?m|\dT\d|^\d{8}[ _-]?\d{4}", re.IGNORECASE)
+_FAILED = re.compile(r"#(?:N/[ADB]|NV|GETTING_DATA|[¡¿]?[^\W\d_]{3}[\w/]*[!?]|#+)|Err:\d{3}")
+
+UNCALCULATED = "#UNCALCULATED!"  # stands for a formula whose result the workbook does not hold
+
+
+class Stored(str):
+    """A fraction that a workbook holds as a number, so that its point is the decimal mark in any language."""
+
+
+def text_of(cell: object) -> str:
+    """Any cell as tidy text. A date at midnight loses its time, since a workbook holds a plain date that way."""
+    if isinstance(cell, str):
+        if not cell.isascii():
+            cell = unicodedata.normalize("NFC", cell)
+        return " ".join(cell.split())
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() else Stored(cell)
+    if isinstance(cell, datetime) and cell.time() == time.min:
+        return str(cell.date())
+    if isinstance(cell, timedelta):
+        return f"{cell.total_seconds():.6f} s"
+    return str(cell)
+
+
+def failure_in(text: str) -> str | None:
+    """What is wrong with a cell that holds a spreadsheet's error in place of a value."""
+    if text == UNCALCULATED:
+        return "its formula has never been calculated. Open the workbook in a spreadsheet program, and save it."
+    if _FAILED.fullmatch(text):
+        return f"the cell holds the error {text}. Correct its formula, or type the value."
+    return None
 
 
 def _readings(text: str) -> dict[str, float]:
@@ -29,19 +66,23 @@ def _readings(text: str) -> dict[str, float]:
     return {mark: float(plain[mark]) for mark, form in _NUMBER.items() if form.fullmatch(text)}
 
 
+def is_plain(text: str) -> bool:
+    """Whether it is a number that means the same under either decimal mark. Most are, and this test is quick."""
+    return text.isdecimal() or isinstance(text, Stored) or bool(_PLAIN.fullmatch(text))
+
+
 def is_number(text: str) -> bool:
-    return text.isdecimal() or bool(_readings(text))
+    return is_plain(text) or bool(_readings(text))
 
 
 def decimal_mark(texts: Iterable[str]) -> DecimalMark | None:
     """The mark that some of these numbers prove, unless others prove the opposite."""
-    proven = {next(iter(ways)) for text in texts if not text.isdecimal() and len(ways := _readings(text)) == 1}
+    typed = (text for text in texts if not isinstance(text, Stored) and ("." in text or "," in text))
+    proven = {next(iter(ways)) for ways in map(_readings, typed) if len(ways) == 1}
     return "point" if proven == {"point"} else "comma" if proven == {"comma"} else None
 
 
 def number(text: str, mark: DecimalMark | None, separator: str, whole: bool = False) -> float:
-    if text.isdecimal():
-        return float(text)
     ways = _readings(text)
     if not ways:
         raise InputError(f"{shown(text)} is not a number. Write one, such as 3 or 1.5.")
@@ -82,10 +123,40 @@ def _year_first(text: str, order: DateOrder | None) -> tuple[date, str] | None:
     return date(year + 2000 if year < 100 else year, month, day), found[5]
 
 
+def is_compact_date(text: str) -> bool:
+    """Whether it has the form of 20270104, with or without a time."""
+    return bool(_COMPACT.fullmatch(text))
+
+
+def is_date(text: str) -> bool:
+    """In any order of day and month."""
+    if _YEAR_LAST.fullmatch(text):
+        return True
+    try:
+        moment(text)
+    except InputError:
+        return False
+    return is_compact_date(text) or not is_number(text)
+
+
+def has_time_of_day(text: str) -> bool:
+    return bool(_TIME_OF_DAY.search(text))
+
+
+def _with_dashes(text: str) -> str:
+    if not (found := _COMPACT.fullmatch(text)):
+        return text
+    year, month, day, hour, minute, second, rest = found.groups("")
+    clock = f" {hour}:{minute}:{second or '00'}" if hour else ""
+    return f"{year}-{month}-{day}{clock}{rest}"
+
+
 def moment(text: str, order: DateOrder | None = None) -> datetime:
     """A date, with or without a time of day."""
     try:
-        if split := _year_first(text, order):
+        if _ISO.fullmatch(text):
+            return datetime.fromisoformat(text)
+        if split := _year_first(_with_dashes(text), order):
             day, rest = split
             if clock := _CLOCK.fullmatch(rest):
                 return datetime(day.year, day.month, day.day, *(int(part or 0) for part in clock.groups()))  # type: ignore[arg-type]

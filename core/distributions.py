@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, ValidationInfo, model_validator
 
+from floorsweep.core.columns import Column
 from floorsweep.core.errors import InputError, unknown
 from floorsweep.core.spec import Minutes, Number, Spec, validated, written_as
 from floorsweep.core.tables import Source, Table
@@ -129,9 +130,8 @@ def _read(value: Any, info: ValidationInfo) -> Any:
     assert files is not None
 
     def parse() -> Distribution:
-        table = Table(files, source, [source.column])
-        values = tuple(time for time in table.each(source.column, table.time(source.column)))
-        return Distribution.model_construct(dist="empirical", values=values)
+        table = Table(files, source, [Column(source.column, "times", "required")])
+        return Distribution.model_construct(dist="empirical", values=tuple(table.times(source.column)))
 
     return files.once(source.model_dump_json(), parse)
 

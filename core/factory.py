@@ -31,6 +31,17 @@ def at(*place: str | int) -> Iterator[None]:
         raise InputError(error.problem, *place, *error.place) from None
 
 
+def _refuse_repeated_alternatives(plant: Plant) -> None:
+    """A job would always take the same one of the two, and the other would be lost without a word."""
+    for name, product in plant.products.items():
+        for position, step in enumerate(product.route or ()):
+            stations = [option.station for option in step]
+            if len(set(stations)) < len(stations):
+                twice = max(stations, key=stations.count)
+                problem = f"'{twice}' is given twice among these alternatives. Remove one, or make them two steps."
+                raise InputError(problem, "products", name, "route", position)
+
+
 @dataclass(frozen=True)
 class Factory:
     plant: Plant
@@ -43,6 +54,7 @@ class Factory:
         table = document.get("products")
         in_table = isinstance(table, str) or (isinstance(table, dict) and isinstance(table.get("file"), str))
         plant = validated(Plant, {k: v for k, v in document.items() if k != "products" or not in_table}, files)
+        _refuse_repeated_alternatives(plant)
         products = plant.products or {"part": Product.model_construct(parts={})}
         if in_table:
             with at("products"):
@@ -160,6 +172,11 @@ class Factory:
         return held
 
     @cached_property
+    def parts(self) -> set[str]:
+        """The products that go into others."""
+        return {part for product in self.products.values() for part in product.parts}
+
+    @cached_property
     def parts_first(self) -> list[str]:
         """The products, each after its parts."""
         graph = {name: product.parts for name, product in self.products.items()}
@@ -184,9 +201,10 @@ class Factory:
             for name, quantity in zip(self.book.products, self.book.quantities.tolist(), strict=True):
                 weights[name] += quantity
         else:
-            parts = {part for product in self.products.values() for part in product.parts}
             shares = {name: product.share for name, product in self.products.items()}
-            weights = {name: float(name not in parts) if share is None else share for name, share in shares.items()}
+            weights = {
+                name: float(name not in self.parts) if share is None else share for name, share in shares.items()
+            }
         total = sum(weights.values()) or 1
         return {name: weights.get(name, 0) / total for name in self.products}
 
@@ -201,8 +219,7 @@ class Factory:
         """The products that get figures of their own: those that can be ordered, up to the most demanded hundred."""
         if not self.plant.products and list(self.products) == ["part"]:
             return []
-        parts = {part for product in self.products.values() for part in product.parts}
-        sold = [name for name, product in self.products.items() if name not in parts or product.share is not None]
+        sold = [name for name, product in self.products.items() if name not in self.parts or product.share is not None]
         if self.book:
             sold = [name for name, share in self.mix.items() if share > 0]
         top = set(sorted(sold, key=lambda name: -self.mix[name])[:MOST_REPORTED])

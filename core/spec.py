@@ -1,11 +1,13 @@
 """What all parts of a study file share: strict keys, common field types, and errors in plain words."""
 
-from collections.abc import Callable
-from typing import Annotated, Any, Self, TypeVar
+from collections.abc import Callable, Iterator
+from functools import cache
+from types import UnionType
+from typing import Annotated, Any, Self, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from floorsweep.core.errors import InputError, shown, unknown
+from floorsweep.core.errors import InputError, Place, shown, unknown
 from floorsweep.core.times import minutes
 
 S = TypeVar("S", bound=BaseModel)
@@ -45,6 +47,41 @@ class Spec(BaseModel):
 def written_as(forms: Any, read: Callable[..., Any]) -> BeforeValidator:
     """A field that `read` brings into its type from any of `forms`, which the JSON Schema then lists."""
     return BeforeValidator(read, json_schema_input_type=forms)
+
+
+def takes_name(model: type[Spec], place: Place) -> bool:
+    """Whether the value at this place is a name, so that 1.10 there is not the number 1.1."""
+    forms: list[Any] = [model]
+    for step in place:
+        forms = [inner for form in forms for inner in _forms_within(form, step)]
+    return str in forms and int not in forms and float not in forms
+
+
+def _forms_within(form: Any, step: str | int) -> list[Any]:
+    if isinstance(form, type) and issubclass(form, Spec):
+        return _forms_by_key(form).get(str(step), [])
+    if get_origin(form) is (dict if isinstance(step, str) else list):
+        return list(_forms(get_args(form)[-1]))
+    return []
+
+
+@cache
+def _forms_by_key(model: type[Spec]) -> dict[str, list[Any]]:
+    fields = model.model_fields.items()
+    return {field.alias or name: list(_forms(field.rebuild_annotation())) for name, field in fields}
+
+
+def _forms(annotation: Any) -> Iterator[Any]:
+    """The types in which a value may be written. A list of one may be written as its item."""
+    origin = get_origin(annotation)
+    inner = get_args(annotation)
+    if origin is Annotated:
+        inner = (inner[0], *(mark.json_schema_input_type for mark in inner if isinstance(mark, BeforeValidator)))
+    elif origin not in (Union, UnionType):
+        yield annotation
+    if origin in (Annotated, Union, UnionType, list):
+        for form in inner:
+            yield from _forms(form)
 
 
 def listed(value: Any) -> Any:

@@ -1,7 +1,8 @@
 """The study file as plain data: reading its YAML, and reaching into it by dotted paths."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import yaml
@@ -19,6 +20,35 @@ _SCALARS = {  # YAML 1.2, so that `no`, `06:00` and `010` stay text
     "merge": r"<<",
 }
 _READERS: dict[str, Any] = {"null": lambda _: None, "bool": lambda text: text[0] in "tT", "int": int, "float": float}
+
+
+@dataclass(frozen=True, repr=False)
+class Numeral:
+    """A number whose spelling would be lost, such as 1.10 or 1e3. Its place in the study says whether it is a name."""
+
+    text: str
+    value: int | float
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def _scalar(tag: str, text: str) -> Any:
+    value = _READERS.get(tag, str)(text)
+    if tag in {"int", "float"} and str(value) != text:
+        return Numeral(text, value)
+    return value
+
+
+def settled(value: Any, place: Place, takes_name: Callable[[Place], bool]) -> Any:
+    """With each `Numeral` as text or as a number."""
+    if isinstance(value, Numeral):
+        return value.text if takes_name(place) else value.value
+    if isinstance(value, dict):
+        return {key: settled(item, (*place, key), takes_name) for key, item in value.items()}
+    if isinstance(value, list):
+        return [settled(item, (*place, index), takes_name) for index, item in enumerate(value)]
+    return value
 
 
 class _Loader(yaml.SafeLoader):
@@ -48,7 +78,7 @@ class _Reader:
         ):
             raise self.fail(node, f"the tag {shown(node.tag)} is not allowed: a study file is data. Remove it.", place)
         if isinstance(node, yaml.ScalarNode):
-            return _READERS.get(tag, str)(node.value)
+            return _scalar(tag, node.value)
         if isinstance(node, yaml.SequenceNode):
             return [self.read(item, (*place, index)) for index, item in enumerate(node.value)]
         return {key: self.read(value, (*place, key)) for key, value in self.entries(node, place, 0).items()}
@@ -75,7 +105,7 @@ class _Reader:
 
 
 def parse(text: str) -> tuple[Any, dict[Place, int]]:
-    """The data, and the line of each place in it."""
+    """The data, whose numerals are yet to be `settled`, and the line of each place in it."""
     try:
         node = yaml.compose(text, _Loader)
     except yaml.MarkedYAMLError as error:
@@ -97,37 +127,62 @@ def _children(value: Any) -> list[str | int]:
     return list(value) if isinstance(value, dict) else list(range(len(value))) if isinstance(value, list) else []
 
 
-_NAMED = {"stations": "station", "crews": "crew", "products": "product", "shifts": "shift", "pallets": "pallets"}
+NAMED = {"stations": "station", "crews": "crew", "products": "product", "shifts": "shift", "pallets": "pallets"}
 
 
-def places(document: Any, path: str, within: Place = ()) -> Iterator[Place]:
+def places(document: Any, path: str) -> Iterator[Place]:
     """The places that a dotted path names. Names may hold dots, `*` is any name, and the last keys may be new."""
-    first, _, rest = path.partition(".")
-    children = _children(document)
-    if first == "*":
-        matches = [(child, rest) for child in children]
-    else:
-        fitting = [child for child in children if f"{path}.".startswith(f"{child}.")]
-        longest = sorted(fitting, key=lambda child: len(str(child)))[-1:]
-        matches = [(child, path[len(str(child)) + 1 :]) for child in longest]
-    for child, rest in matches:
-        yield from places(document[child], rest, (*within, child)) if rest else [(*within, child)]
-    if matches or "*" in path.split("."):
-        return
-    if len(within) == 1 and within[0] in _NAMED and rest and isinstance(document, dict):
-        raise InputError(unknown(_NAMED[str(within[0])], first, map(str, children)))
-    if document is not None and not isinstance(document, dict):
-        raise InputError(f"{dotted(within)} is {shown(document)}, which has no '{first}'. Write it out in full there.")
-    if "" in path.split("."):
-        raise InputError(f"{shown(path)} is not a path. Write one like stations.weld.buffer.")
-    yield (*within, *path.split("."))
+
+    def within(value: Any, path: str, place: Place) -> Iterator[Place]:
+        first, _, rest = path.partition(".")
+        if first == "*":
+            matches = [(child, rest) for child in _children(value)]
+        else:
+            children = _leading(path, value)[-1:]
+            if len(place) > 1 and isinstance(value, dict):  # the new key 1.10 does not lie within the key 1
+                children = [child for child in children if len(str(child)) >= len(next(_new_keys(path, document)))]
+            matches = [(child, path[len(str(child)) + 1 :]) for child in children]
+        for child, after in matches:
+            yield from within(value[child], after, (*place, child)) if after else [(*place, child)]
+        if matches or "*" in path.split("."):
+            return
+        if len(place) == 1 and place[0] in NAMED and rest and isinstance(value, dict):
+            raise InputError(unknown(NAMED[str(place[0])], first, value))
+        if value is not None and not isinstance(value, dict):
+            raise InputError(f"{dotted(place)} is {shown(value)}, which has no '{first}'. Write it out in full there.")
+        if "" in path.split("."):
+            raise InputError(f"{shown(path)} is not a path. Write one like stations.weld.buffer.")
+        yield (*place, *_new_keys(path, document))
+
+    return within(document, path, ())
+
+
+def _leading(path: str, value: Any) -> list[str | int]:
+    """The keys or positions in `value` with which the path begins, the shortest first."""
+    words = path.split(".")
+    if isinstance(value, list):
+        return [int(words[0])] if words[0].isdecimal() and int(words[0]) < len(value) else []
+    starts = (".".join(words[:count]) for count in range(1, len(words) + 1))
+    return [start for start in starts if start in value] if isinstance(value, dict) else []
+
+
+def _new_keys(path: str, document: Any) -> Iterator[str]:
+    """A new key may be the name of a station or a product, with a dot in it."""
+    while path:
+        names = [str(name) for section in NAMED for name in _leading(path, value_at(document, (section,)))]
+        key = max(names, key=len, default=path.partition(".")[0])
+        yield key
+        path = path[len(key) + 1 :]
 
 
 def value_at(document: Any, place: Place) -> Any:
     for step in place:
-        if step not in _children(document):
+        if isinstance(document, dict):
+            document = document.get(step)
+        elif isinstance(document, list) and step in range(len(document)):
+            document = document[int(step)]
+        else:
             return None
-        document = document[step]
     return document
 
 

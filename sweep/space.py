@@ -7,7 +7,7 @@ sampling and searching meet the sums by construction.
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -94,6 +94,9 @@ class Variable:
     def position(self) -> dict[Any, int]:
         return {cell: index for index, cell in enumerate(self.labels.tolist())}
 
+    def position_of(self, value: Any) -> int | None:
+        return self.position.get(label(value) if self.is_number else str(label(value)))
+
 
 @dataclass(frozen=True)
 class Sum:
@@ -165,8 +168,12 @@ class _Knot:
 
 
 class Space:
-    def __init__(self, variables: list[Variable], sums: list[Sum]) -> None:
-        self.variables, self.sums = variables, sums
+    """`frame` has what every design needs in the study before its own values can be put in."""
+
+    def __init__(self, variables: list[Variable], sums: list[Sum], frame: Mapping[Place, Any] | None = None) -> None:
+        self.variables = variables
+        self.sums = sums
+        self.frame = frame or {}
         groups: list[set[int]] = []
         for total in sums:
             touching = [group for group in groups if group & set(total.members)]
@@ -184,16 +191,19 @@ class Space:
     def is_continuous(self) -> bool:
         return any(variable.continuous for variable in self.variables)
 
-    def changes(self, design: Design) -> dict[Place, Any]:
+    def _values(self, design: Design) -> dict[Place, Any]:
         return {variable.place: variable.values[index] for variable, index in zip(self.variables, design, strict=False)}
 
+    def changes(self, design: Design) -> dict[Place, Any]:
+        return {**self.frame, **self._values(design)} if design else {}
+
     def params(self, design: Design) -> dict[str, Any]:
-        return {dotted(place): value for place, value in self.changes(design).items()}
+        return {dotted(place): value for place, value in self._values(design).items()}
 
     def locate(self, values: Sequence[Any]) -> Design | None:
         """The design with these values, if the space has it."""
-        cells = [value if v.is_number else str(label(value)) for v, value in zip(self.variables, values, strict=True)]
-        design = tuple(v.position.get(label(cell), -1) for v, cell in zip(self.variables, cells, strict=True))
+        positions = [variable.position_of(value) for variable, value in zip(self.variables, values, strict=True)]
+        design = tuple(-1 if position is None else position for position in positions)
         return design if design in self else None
 
     def __contains__(self, design: Design) -> bool:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from importlib import resources
@@ -22,12 +22,15 @@ from floorsweep.core.factory import Factory, at
 from floorsweep.core.metrics import Metrics, Readings
 from floorsweep.core.plant import Plant, Run
 from floorsweep.core.policies import Policy
-from floorsweep.core.spec import Minutes, Name, Number, Positive, Spec, listed, validated, written_as
+from floorsweep.core.spec import Minutes, Name, Number, Positive, Spec, listed, takes_name, validated, written_as
 from floorsweep.core.steady import may_overload
 from floorsweep.core.tables import Files, decoded
 from floorsweep.sweep.aims import Aims, Constraint, GoalField, Limit, known_metrics, matching, read_goal
-from floorsweep.sweep.document import changed, parse, places, value_at
+from floorsweep.sweep.document import changed, parse, places, settled, value_at
+from floorsweep.sweep.frames import is_frame, plain
 from floorsweep.sweep.space import Design, Range, Space, Sum, Variable, choices
+from floorsweep.sweep.trials import Trials
+from floorsweep.sweep.written import WrittenDesign
 
 BASE: Design = ()  # the study as written, where that is not a design of its space
 LARGEST_STUDY_FILE = 5_000_000
@@ -82,21 +85,28 @@ class OwnModel(Spec):
 
 class Study:
     def __init__(self, source: Source, settings: Mapping[str, Any] | None = None, files: Files | None = None) -> None:
-        self.origin, self.lines, self.settings = "", dict[Place, int](), _plain(dict(settings or {}))
+        self.origin = ""
+        self.lines: dict[Place, int] = {}
+        self.settings: dict[str, Any] = {}
+        self.files = files or Files()
         with self.locating():
-            self.files = files or Files()
-            document = _plain(source) if isinstance(source, Mapping) else self._read_file(Path(source))
+            document = plain(source, self.files) if isinstance(source, Mapping) else self._read_file(Path(source))
             if not isinstance(document, dict):
                 raise InputError(f"{shown(document)} is not a study. Start with `stations:`, or see `floorsweep init`.")
-            for path, value in self.settings.items():
+            given = plain(settings or {}, self.files)
+            for path, value in given.items():
                 with at(f"--set {path}"):
-                    document = changed(document, dict.fromkeys(_some(document, path), value))
-            self.document: dict[str, Any] = document
+                    found = _some(document, path)
+                    document = changed(document, dict.fromkeys(found, value))
+                self.settings[path] = settled(value, found[0], _name_test(document))
+            self.document: dict[str, Any] = settled(document, (), _name_test(document))
+            self.document = _without_encodings(self.document, is_frame)
             self._read_document()
 
     def _read_file(self, path: Path) -> Any:
         path = find(path)
-        self.origin, self.files = str(path), Files(path.parent.resolve())
+        self.origin = str(path)
+        self.files = Files(path.parent.resolve())
         if path.stat().st_size > LARGEST_STUDY_FILE:
             raise InputError(f"it is larger than {LARGEST_STUDY_FILE // 10**6} MB. Move routings and orders to tables.")
         document, self.lines = parse(decoded(path.read_bytes(), "the file").replace("\N{NO-BREAK SPACE}", " "))
@@ -111,6 +121,7 @@ class Study:
         self.subject = {key: value for key, value in self.document.items() if key not in Plan.keys()}  # noqa: SIM118
         self.runs_code, self.may_overload, self.devices = kind is OwnModel, False, set[str]()
         self.needs_python = self.runs_code  # between the kernel's steps, in any design
+        self._networks: dict[Place, Any] = {}  # those that `vary` needs and the study as written does not have
         self._write_out_networks()
         self.base_model: Factory | OwnModel = self.model({})
         described = self.base_model.plant if isinstance(self.base_model, Factory) else self.base_model
@@ -120,10 +131,22 @@ class Study:
                 self.files.read(name)
         variables = self._variables()
         with at("constraints"):
-            self.space = Space(variables, list(self._sums(variables)))
-        self.base_values = [self._as_written(variable.place) for variable in variables]
-        self.base = self.space.locate(self.base_values) or BASE
+            self.space = Space(variables, list(self._sums(variables)), self._networks)
         self._try_values()
+        written = WrittenDesign(self.subject, variables, self.base_model, self._unchecked)
+        self.base_values = written.values()
+        self.base = self.space.locate(self.base_values) or BASE
+        if self.base != BASE and not self._is_as_written(written, self.space.changes(self.base)):
+            self.base = BASE
+
+    def _is_as_written(self, written: WrittenDesign, changes: Mapping[Place, Any]) -> bool:
+        if self._networks or not written.is_given_by(changes):
+            return False
+        try:
+            self.model(changes)  # a default may be out of place, as `workers` is at a station without a crew
+        except InputError:
+            return False
+        return True
 
     @cached_property
     def readings(self) -> Readings | None:
@@ -134,15 +157,23 @@ class Study:
 
     def _write_out_networks(self) -> None:
         """Give each network whose weights vary its full list of them."""
-        for path in self.plan.vary:
-            head, found, _ = path.partition(".network.weights.")
+        heads = {path.partition(".network.weights.")[0]: path for path in self.plan.vary if ".network.weights." in path}
+        for head, path in heads.items():
             with at("vary", path):
-                for place in _some(self.subject, f"{head}.network") if found else ():
-                    network = validated(Policy, {"network": value_at(self.subject, place) or {}}, self.files).network
-                    assert network is not None
-                    self.subject = changed(
-                        self.subject, {place: {**network.model_dump(), "weights": network.all_weights}}
-                    )
+                for place in _some(self.subject, f"{head}.network"):
+                    self._write_out_network(place)
+
+    def _write_out_network(self, place: Place) -> None:
+        written = value_at(self.subject, place)
+        if written is None and place[0] == "stations" and value_at(self.subject, place[:-1]) is None:
+            written = value_at(self.subject, ("dispatch", "network"))
+        network = validated(Policy, {"network": written or {}}, self.files).network
+        assert network is not None
+        whole = {place: {**network.model_dump(), "weights": network.all_weights}}
+        if value_at(self.subject, place) is None:
+            self._networks |= whole
+        else:
+            self.subject = changed(self.subject, whole)
 
     @contextmanager
     def locating(self) -> Iterator[None]:
@@ -165,15 +196,20 @@ class Study:
             joint = ", " if error.problem.startswith("line ") else " (from --set): " if given else ": "
             raise InputError(", ".join(where) + joint + error.problem) from None
 
+    def _unchecked(self, changes: Mapping[Place, Any]) -> Factory | OwnModel:
+        entered = {place[:-2] for place in changes}
+        networks = {place: network for place, network in self._networks.items() if place in entered}
+        subject = changed(self.subject, {**networks, **changes})
+        return validated(OwnModel, subject) if "model" in subject else Factory.read(subject, self.files)
+
     def model(self, changes: Mapping[Place, Any]) -> Factory | OwnModel:
         """The checked plant or model with these values put in."""
-        subject = changed(self.subject, changes)
-        if "model" in subject:
-            own = validated(OwnModel, subject)
+        factory = self._unchecked(changes)
+        if isinstance(factory, OwnModel):
+            own = factory.model
             with at("model"):
-                check_model(load(own.model.python, self.files), own.model.python, own.model.params)
-            return own
-        factory = Factory.read(subject, self.files)
+                check_model(load(own.python, self.files), own.python, own.params)
+            return factory
         check(factory)
         if changes and isinstance(self.base_model, Factory) and factory.outline != self.base_model.outline:
             raise InputError(
@@ -189,15 +225,18 @@ class Study:
 
     def _variables(self) -> list[Variable]:
         found: dict[Place, Variable] = {}
+        subject = changed(self.subject, self._networks)
         for path, values in self.plan.vary.items():
             with at("vary", path):
                 if path.split(".")[0] in {"run", "name", *Plan.keys()}:
                     raise InputError("only the plant or the model can vary: all designs share the rest. Use --set.")
                 span = None if isinstance(values, list) else validated(Range, values)
                 options = span.values() if span else values
-                for place in _some(self.subject, path):  # a later entry overrides what `*` gave
-                    ranged = span and Variable(place, options, span.is_continuous, span.log)
-                    found[place] = ranged or choices(place, options)
+                for place in _some(subject, path):  # a later entry overrides what `*` gave
+                    if span:
+                        found[place] = Variable(place, options, span.is_continuous, span.log)
+                    else:
+                        found[place] = choices(place, _names_as_text(options) if takes_name(Plant, place) else options)
         if len(found) > MOST_VARIABLES:
             raise InputError(f"{len(found):,} variables are past the limit of {MOST_VARIABLES:,}. Vary fewer.", "vary")
         for place in found:
@@ -221,34 +260,12 @@ class Study:
                 if members:
                     yield Sum(tuple(members), low, high)
 
-    def _as_written(self, place: Place) -> Any:
-        """The base design's value, or the default that stands in for it."""
-        if (value := value_at(self.subject, place)) is not None:
-            return value
-        if place == ("demand", "scale"):
-            return 1
-        defaults = {"machines": 1, "workers": 1, "dispatch": "fifo", "policy": "fifo", "scrap": 0, "speed": 1}
-        return 0 if place[-2:-1] == ("weights",) else defaults.get(str(place[-1]))
-
     def _try_values(self) -> None:
-        """Each listed value and each end of a range must give a valid plant, at least with the others at an end."""
-        variables = self.space.variables
-        ends = [{variable.place: variable.values[end] for variable in variables} for end in (-1, 0)]
-        untried = [(v, value) for v in variables for value in (v.values if not v.is_number else ())]
-        if any([self._problem(end) for end in ends if end]):  # noqa: C419
-            untried += [(v, v.values[end]) for v in variables if v.is_number for end in (0, -1)]
-        for variable, value in untried:
-            problem = self._problem({variable.place: value})
-            if problem and all(self._problem({**end, variable.place: value}) for end in ends):
-                entry = next(path for path in reversed(self.plan.vary) if matching(path, [variable.path]))
-                raise InputError(f"with the value {shown(value)}, {problem}", "vary", entry)
-
-    def _problem(self, changes: Mapping[Place, Any]) -> InputError | None:
-        try:
-            self.model(changes)
-        except InputError as error:
-            return error
-        return None
+        refusal = Trials(self.space.variables, self.model).first_refusal()
+        if refusal is None:
+            return
+        entry = next(path for path in reversed(self.plan.vary) if matching(path, [dotted(refusal.place)]))
+        raise InputError(f"with the value {shown(refusal.value)}, {refusal.problem}", "vary", entry)
 
     def aims(self, metrics: Metrics) -> Aims:
         goals, limits = [], []
@@ -282,6 +299,8 @@ class Study:
         more = ("precision", "timeout") if command == "sweep" else ("precision", "timeout", "replications")
         run = {key: value for key, value in (self.document.get("run") or {}).items() if key not in more}
         document = {key: value for key, value in self.document.items() if key != "budget"} | {"run": run}
+        if command == "twin":  # it stores no replications, and must go on once its tables' encoding has been named
+            document = _without_encodings(document, lambda file: True)
         digest = hashlib.sha256(json.dumps([command, document]).encode())
         for name, content in sorted(self.files.contents.items()):
             digest.update(name.encode() + hashlib.sha256(content).digest())
@@ -294,11 +313,33 @@ def _some(document: Any, path: str) -> list[Place]:
     raise InputError("this path matches nothing. Check the names before and after the `*`.")
 
 
-def _plain(value: Any) -> Any:
-    """Data from Python, as YAML would have given it."""
-    return json.loads(
-        json.dumps(value, default=lambda other: other.tolist() if hasattr(other, "tolist") else str(other))
-    )
+def _name_test(document: dict[str, Any]) -> Callable[[Place], bool]:
+    """Tells the places of a study that take names. A value under `vary` counts as at the place that it varies."""
+
+    def test(place: Place) -> bool:
+        if place[0] == "vary" and len(place) > 2 and isinstance(place[2], int):
+            with at(*place[:2]):
+                varied = next(places(document, str(place[1])), None)
+            return varied is not None and takes_name(Plant, (*varied, *place[3:]))
+        return any(takes_name(model, place) for model in (Plant, Plan))
+
+    return test
+
+
+def _names_as_text(values: list[Any]) -> list[Any]:
+    return [str(value) if type(value) in (int, float) else value for value in values]
+
+
+def _without_encodings(value: Any, applies_to: Callable[[str], bool]) -> Any:
+    """With the `encoding` taken from the tables whose file it applies to. One with no other option becomes its name."""
+    if isinstance(value, list):
+        return [_without_encodings(item, applies_to) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "encoding" in value and isinstance(value.get("file"), str) and applies_to(value["file"]):
+        options = {key: item for key, item in value.items() if key != "encoding"}
+        return options if len(options) > 1 else value["file"]
+    return {key: _without_encodings(item, applies_to) for key, item in value.items()}
 
 
 def ready_studies() -> dict[str, Path]:

@@ -71,10 +71,10 @@ def result(summary: Summary, folder: Path, tracking: str | None) -> None:
     if "best" not in summary:
         table(tabulation.designs(summary, 50), most=10)
     say("")
-    if summary.get("floor") and (design := wording.subject(summary)):
-        _bottleneck(summary, design["metrics"])
     for note in wording.selection_notes(summary):
         say(note)
+    if summary.get("floor") and (design := wording.subject(summary)):
+        _bottleneck(summary, design["metrics"])
     if summary.get("failed"):
         first = summary["failures"][0]
         say(f"{summary['failed']:,} designs failed. Design {first['design']}: {first['message']}", "yellow")

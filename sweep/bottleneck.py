@@ -27,7 +27,8 @@ _FREE_WORK = 2_000_000  # which even the smallest study may spend
 _VEHICLE_WORK = 1000  # for each operation
 _AGENT_WORK = 200
 _WANTED = 48  # replications, with which a ranking is usually clear
-_FIRST_ROUND = 4, 20  # replications of each relief: the fewest that are of use, and the most
+_FEWEST_REPLICATIONS = 4  # of each relief, in the first round
+_MOST_REPLICATIONS = 20
 _FEWEST_RELIEFS = 4
 _MOST_RELIEFS = 40
 _SHORTEST_WINDOW = 5_000  # orders
@@ -121,7 +122,8 @@ def _effort(campaign: Campaign, subject: Subject, own: int) -> Effort:
     work = _work(subject, campaign.terms.warmup)
     layout = _layout_work(factory) / work
     share = 0.5 if campaign.command == "simulate" else 0.1
-    replications = max(share * own, min(2 * own, _WANTED))
+    fewest = _FEWEST_RELIEFS * min(own, _FEWEST_REPLICATIONS)
+    replications = max(share * own, min(2 * own, _WANTED), fewest)
     if not factory.runs_code:  # whose cost is unknown
         replications = max(replications, _FREE_WORK / work)
     length = _shorter_window(subject, campaign.terms.warmup, replications / _WANTED)
@@ -131,13 +133,22 @@ def _effort(campaign: Campaign, subject: Subject, own: int) -> Effort:
     return Effort(int(replications * saving), layout * saving, length)
 
 
+def _has_dates(factory: Factory) -> bool:
+    """Whether one part of the window differs from another by more than chance and shifts."""
+    plant = factory.plant
+    for station in plant.stations.values():
+        starts = [failure.age for failure in station.failures] + [work.first for work in station.maintenance]
+        if station.outages or any(start is not None for start in starts):
+            return True
+    return bool(factory.book or plant.demand.opening_wip or any(link.closures for link in plant.paths))
+
+
 def _shorter_window(subject: Subject, warmup: float, share: float) -> float | None:
     """For a study of a few long replications: a window at about `share` of the cost, since intervals need several."""
     factory = subject.factory
     plant = factory.plant
     length = plant.run.length
-    is_dated = any(station.outages for station in plant.stations.values()) or any(p.closures for p in plant.paths)
-    if length is None or is_dated or factory.book or factory.runs_code or plant.demand.opening_wip:
+    if length is None or factory.runs_code or _has_dates(factory):
         return None
     fewest = length.amount * _SHORTEST_WINDOW / max(float(subject.column("orders").mean()), 1)
     shorter = max(share * (warmup + length.amount) - warmup, warmup, fewest)
@@ -163,21 +174,24 @@ def _base(campaign: Campaign, subject: Subject, metric: str, effort: Effort) -> 
 
 def _first_round(effort: Effort, hopeful: int) -> tuple[int, int]:
     """How many reliefs to try, and how often each. That takes about half of the allowance."""
-    fewest, most = _FIRST_ROUND
     half = effort.replications / 2
-    reliefs = int(np.clip(half // (fewest + effort.layout), _FEWEST_RELIEFS, _MOST_RELIEFS))
+    reliefs = int(np.clip(half // (_FEWEST_REPLICATIONS + effort.layout), _FEWEST_RELIEFS, _MOST_RELIEFS))
     reliefs = max(min(reliefs, hopeful), 1)
-    count = int(np.clip(half // reliefs, fewest, most))
+    count = int(np.clip(half // reliefs, _FEWEST_REPLICATIONS, _MOST_REPLICATIONS))
     return reliefs, int(np.clip(effort.replications // reliefs, 1, count))
+
+
+def _gain(race: Race, runner: Runner) -> Summary:
+    pairs = min(runner.count, race.base.count)
+    return {**figure(*race.gain(runner)), "before": race.level(pairs), "replications": pairs}
 
 
 def _entry(relief: Relief, race: Race, runner: Runner, is_contender: bool) -> Summary:
     return {
         **relief.key._asdict(),
-        **figure(*race.gain(runner)),
+        **_gain(race, runner),
         "added": relief.added,
         "set": {dotted(place): value for place, value in relief.changes.items()},
-        "replications": min(runner.count, race.base.count),
         "contender": is_contender,
     }
 
@@ -204,7 +218,7 @@ def _together(race: Race, tightest: list[Relief], count: int) -> Summary | None:
     expected = alone if race.metric == "throughput" else alone * len(tightest)
     if not gain.mean - gain.half_width > max(2 * expected, race.negligible):
         return None
-    return {"of": [relief.key._asdict() for relief in tightest], **figure(*gain)}
+    return {"of": [relief.key._asdict() for relief in tightest], **_gain(race, runner)}
 
 
 def rank(campaign: Campaign, subject: Subject, own: int) -> Summary:

@@ -55,20 +55,19 @@ def gain_title(summary: Summary) -> str:
     return f"{'Rise' if _rises(metric) else 'Cut'} in {_spoken(metric)} ({unit})"
 
 
-def _effect(gain: Figure, summary: Summary, metrics: Mapping[str, Figure]) -> str:
+def _effect(gain: Entry, summary: Summary) -> str:
     """As "raises throughput by 1.2 ± 0.1 per h (8%)"."""
     metric = summary["floor"]["metric"]
     unit = summary["units"][metric]
     verb = "raises" if _rises(metric) else "cuts"
     text = f"{verb} {_spoken(metric)} by {plain(gain, unit)} {unit_name(unit, signed=True)}"
-    level = metrics[metric]["mean"]
-    if unit == "share" or not level:
+    if unit == "share" or not gain["before"]:
         return text
-    share = gain["mean"] / level
+    share = gain["mean"] / gain["before"]
     return f"{text} ({share:.1%})" if abs(share) < 0.1 else f"{text} ({share:.0%})"
 
 
-def _finding(summary: Summary, metrics: Mapping[str, Figure]) -> str:
+def _finding(summary: Summary) -> str:
     floor = summary["floor"]
     if not floor["bottlenecks"]:
         return "The bottleneck is not known, because no larger plant could be simulated."
@@ -76,7 +75,7 @@ def _finding(summary: Summary, metrics: Mapping[str, Figure]) -> str:
         among = " that was tried" if floor["not_tried"] else ""
         return f"There is no single bottleneck: no one addition{among} improves {_spoken(floor['metric'])} by 1%."
     first = floor["bottlenecks"][0]
-    effect = _effect(first, summary, metrics)
+    effect = _effect(first, summary)
     if floor["verdict"] == "clear":
         return f"The bottleneck is {_thing(first)}: adding {first['added']} {effect}."
     best = f"The best estimate is for {_thing(first)}, where adding {first['added']} {effect}"
@@ -87,9 +86,9 @@ def _finding(summary: Summary, metrics: Mapping[str, Figure]) -> str:
 
 
 def bottleneck_text(summary: Summary, metrics: Mapping[str, Figure]) -> str:
-    sentences = [_finding(summary, metrics)]
+    sentences = [_finding(summary)]
     if together := summary["floor"]["together"]:
-        effect = _effect(together, summary, metrics)
+        effect = _effect(together, summary)
         opening = "Beyond that, the" if summary["floor"]["verdict"] in ("clear", "tie") else "The"
         things = _things(together["of"])
         sentences.append(f"{opening} plant is limited by {things} together: adding to all of them {effect}.")

@@ -17,7 +17,7 @@ from floorsweep.sweep.campaign import Campaign
 from floorsweep.sweep.pool import Call, Crashed
 
 Changes = dict[Place, Any]
-NEGLIGIBLE = 0.01  # of the metric: a gain below this is no help
+_NEGLIGIBLE = 0.01  # of the metric: a gain below this is no help
 _ALIKE = 0.05  # of the best gain: a gain this near to it is as good
 _PRECISE = 0.2  # of the best gain: with this half-width it needs no more replications
 _GROWTH = 3  # of the replications, from one round to the next
@@ -150,11 +150,15 @@ class Race:
         """The intervals hold for all runners at once (Bonferroni), and so also for one that leads by luck."""
         return self._lead(runner, self.base, 0.025 / len(self.runners))
 
+    def level(self, count: int) -> float:
+        """The metric of the unchanged plant, over its first replications."""
+        return abs(float(np.nan_to_num(self._values(self.base, count)).mean()))
+
     @cached_property
     def negligible(self) -> float:
         """The gain below which a change is no help. Of the share on time, it is the late orders that count."""
-        level = abs(float(np.nan_to_num(self._values(self.base, self.base.count)).mean()))
-        return NEGLIGIBLE * (1 - level if kind(self.metric) == "on_time" else level)
+        level = self.level(self.base.count)
+        return _NEGLIGIBLE * (1 - level if kind(self.metric) == "on_time" else level)
 
     def ranking(self) -> list[Runner]:
         """The best estimate first."""

@@ -217,7 +217,7 @@ def test_a_long_line_is_screened_and_its_cost_is_bounded():
 
 def test_one_long_replication_is_ranked_on_several_short_ones():
     found = Ranking(queue(0.7, length=3_000_000, warmup=100, replications=1))
-    assert found.floor["runs"] * found.floor["length"] <= 3 * 3_000_000
+    assert found.floor["runs"] * found.floor["length"] <= 4 * 3_000_000
     found.names("station", "m", 1 / (1 - 0.7) - 1 / (1 - 0.35**2))
 
 

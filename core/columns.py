@@ -25,7 +25,7 @@ class Column:
     known: Callable[[str], str] | None = None
     """Finds the study's name for a cell, where only those are allowed."""
     adds_up: bool = False
-    """Whether a total row gives the sum of this column."""
+    """Whether this is the column whose sum a total row is most likely to give."""
 
 
 @dataclass(frozen=True)

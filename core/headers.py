@@ -85,10 +85,11 @@ def is_about_units(title: str) -> bool:
 
 
 def unit_in_caption(caption: str) -> str | None:
-    """The unit in a line such as 'All times in hours', unless it is minutes."""
+    """The unit in a text above the header, such as 'Hours' or 'All times in hours', unless it is minutes."""
     for word in _in_context(caption):
         is_announced = word.before in _IN | {":"} and word.after in {"", ")", *_PER}
-        if is_announced and _UNITS.get(word.text, 1) != 1:
+        is_alone = not word.before and not word.after and word.text not in _SHORT | _ORDINARY
+        if (is_announced or is_alone) and _UNITS.get(word.text, 1) != 1:
             return word.text
     return None
 

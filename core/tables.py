@@ -183,11 +183,13 @@ class Table:
         lacking: dict[int, bool] = {}
         for column in sorted(self._wanted, key=lambda column: column.holds == "names"):
             lacking |= dict.fromkeys(self._unfit(column), column.holds == "names")
+        by_sum = sorted(self._wanted, key=lambda column: not column.adds_up)
         return totals.Records(
             names=[self.columns[column.name] for column in self._wanted if column.holds == "names"],
             lacking=lacking,
             kinds=next((self.columns[column.name] for column in self._wanted if column.known), None),
-            amounts=next((self.columns[column.name] for column in self._wanted if column.adds_up), None),
+            amounts=next((self.columns[column.name] for column in by_sum if column.holds != "names"), None),
+            is_telling=sum(bool(column.known) or column.need == "usual" for column in self._wanted) > 1,
             read=self._amount,
             whole_row=lambda index: [cells.text_of(cell) for cell in self._cells[index]],
         )
@@ -209,6 +211,8 @@ class Table:
                 return totals.Amount(minutes(text), 1e-6)
             value = self.number(text)
         except InputError:
+            return None
+        if abs(value) > 1e30:  # which no sum could hold, and which is refused later
             return None
         decimals = re.search(r"[.,](\d+)$", text)
         return totals.Amount(value, 0.501 * 10 ** -len(decimals[1] if decimals else ""))

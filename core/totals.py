@@ -7,6 +7,7 @@ lack what the other rows have, or hold the very figure that the word announces.
 import math
 import re
 import statistics
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -111,12 +112,12 @@ class Amounts:
         if not 20 < row < len(self.texts) - 20:  # a grand total stands at the top or at the foot
             yield list(self.values.values())
 
-    def gives(self, row: int, statistic: Statistic, among: Sequence[int] | None = None) -> bool:
+    def gives(self, row: int, statistic: Statistic, among: Sequence[float] | None = None) -> bool:
         """Whether the row holds this figure of two or more others."""
         amount = self.read(self.texts[row])
         if amount is None or amount.value == 0:
             return False
-        groups = self._runs(row) if among is None else [[self.values[i] for i in among if i in self.values]]
+        groups = self._runs(row) if among is None else [among]
         return any(
             len(group) > 1 and math.isclose(statistic(group), amount.value, abs_tol=amount.rounding) for group in groups
         )
@@ -132,6 +133,7 @@ class Records:
     amounts: Texts | None
     read: Callable[[str], Amount | None]
     whole_row: Callable[[int], Texts]
+    is_telling: bool  # whether a row that lacks nothing is surely data, as one with a product and an arrival is
 
     def summaries(self) -> set[int]:
         labels: dict[int, Statistic] = {}
@@ -141,31 +143,34 @@ class Records:
         if self.amounts is None:
             return found
         amounts = Amounts(self.amounts, self.read, {*labels, *self.lacking})
-        for row, statistic in labels.items():
-            if row not in found and self._adds_up(amounts, row, statistic):
-                found.add(row)
         last = len(self.amounts) - 1
         if self.lacking.get(last) and not any(column[last] for column in self.names) and amounts.gives(last, math.fsum):
             found.add(last)
+        if self.is_telling:
+            return found
+        fitting = self._fitting(amounts, labels)
+        if found or any(labels[row] is math.fsum for row in fitting):  # an ordinary row often equals the mean
+            found |= fitting
         return found
 
     def _has_label_elsewhere(self, row: int) -> bool:
-        return self.lacking[row] and any(map(announced, self.whole_row(row)))
-
-    def _adds_up(self, amounts: Amounts, row: int, statistic: Statistic) -> bool:
-        """For a row that has all that data needs. An ordinary row often equals the mean, but seldom the sum."""
-        if statistic is not math.fsum:
+        """A misspelt product must not make a total of an order whose customer is Total."""
+        if not self.lacking[row]:
             return False
-        if self.kinds is None:
-            return amounts.gives(row, statistic)
-        return amounts.gives(row, statistic, self._rows_by_kind[self.kinds[row]])
+        texts = self.whole_row(row)
+        if all(column[row] for column in self.names):
+            texts = texts[:1]
+        return any(map(announced, texts))
 
-    @cached_property
-    def _rows_by_kind(self) -> dict[str, list[int]]:
-        rows: dict[str, list[int]] = {}
-        for row, kind in enumerate(self.kinds or ()):
-            rows.setdefault(kind, []).append(row)
-        return rows
+    def _fitting(self, amounts: Amounts, labels: dict[int, Statistic]) -> set[int]:
+        """The rows that hold what their label announces: of the table or, if they name one, of a product or station."""
+        if self.kinds is None:
+            return {row for row, statistic in labels.items() if amounts.gives(row, statistic)}
+        sums = [row for row, statistic in labels.items() if statistic is math.fsum]
+        by_kind = defaultdict[str, list[float]](list)
+        for row, value in amounts.values.items() if sums else ():
+            by_kind[self.kinds[row]].append(value)
+        return {row for row in sums if amounts.gives(row, math.fsum, by_kind[self.kinds[row]])}
 
 
 def _words_below_numbers(column: Texts) -> set[int]:
@@ -238,9 +243,10 @@ class Measurements:
             return set()
         *rest, last = rows
         amounts = Amounts(texts, self._amounts.read, {*found, last})
+        values = list(amounts.values.values())
         has_gap = any(not column[last] and all(column[row] for row in rest) for column in self._others)
-        if (has_gap or len(rest) >= _FEWEST_UNLABELLED) and amounts.gives(last, math.fsum, rest):
+        if (has_gap or len(rest) >= _FEWEST_UNLABELLED) and amounts.gives(last, math.fsum, values):
             return {last}
-        if has_gap and amounts.gives(last, statistics.fmean, rest):
+        if has_gap and amounts.gives(last, statistics.fmean, values):
             return {last}
         return set()

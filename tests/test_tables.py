@@ -216,8 +216,9 @@ def test_the_option_may_not_contradict_the_title():
 def test_a_unit_beside_or_above_the_times():
     assert routes("product,station,time,UoM\nA,saw,2,H\nA,mill,30,sec\n") == {"A": [120, 0.5]}
     assert routes("product,station,time,UoM\nA,saw,2,pcs\n") == {"A": [2]}
-    with pytest.raises(InputError, match="a line above it says 'hours'"):
-        routes("All times in hours\nproduct,station,time\nA,saw,2\n")
+    for caption in ("All times in hours", ",,Hours"):
+        with pytest.raises(InputError, match="a line above it says 'hours'"):
+            routes(f"{caption}\nproduct,station,time\nA,saw,2\n")
 
 
 def test_clock_and_duration_cells_carry_their_own_unit():
@@ -256,7 +257,7 @@ def test_a_last_value_that_is_the_sum_of_many_is_their_total():
 
 @pytest.mark.parametrize(
     "summary",
-    ["Total,,,7,", ",A Total,,7,", "Subtotal,A,,7,", ",,,7,Gesamt", "总计,,,7,", ",,,7,", "Sum,A,0,7,", ",,Total,7,"],
+    ["Total,,,7,", ",A Total,,7,", "Subtotal,A,,7,", ",,,7,Gesamt", "总计,,,7,", ",,,7,", ",,Total,7,"],
 )
 def test_the_total_of_an_order_book_is_no_order(summary):
     book = orders(f"order,product,arrival,quantity,customer\n1,A,0,3,Total\n2,A,0,4,Max\n{summary}\n")
@@ -265,10 +266,16 @@ def test_the_total_of_an_order_book_is_no_order(summary):
 
 def test_orders_and_products_may_be_called_total():
     book = orders(
-        "order,product,arrival,quantity\n1,Total,0,1\n2,A,0,1\nAverage,A,0,1\nTotal,A,0,5\n", None, ["A", "Total"]
+        "order,product,arrival,quantity\n1,A,0,1\n2,A,0,1\nAverage,A,0,1\nTotal,A,0,2\n", None, ["A", "Total"]
     )
     assert book.names == ["1", "2", "Average", "Total"]
-    assert orders("order,quantity\n1,2\n2,3\nTotal,5\n", None, ["A"]).names == ["1", "2"]
+    assert orders("order,product\n1,Total\n", None, ["A", "Total"]).products == ["Total"]
+    assert orders("order,quantity\n1,2\n2,2\nAverage,2\n", None, ["A"]).names == ["1", "2", "Average"]
+    for column in ("quantity", "arrival"):
+        assert orders(f"order,{column}\n1,2\n2,4\nTotal,6\nAverage,3\n", None, ["A"]).names == ["1", "2"]
+    assert orders("order,product,quantity\n1,A,2\n2,B,1\n3,A,3\nSum,A,5\n").names == ["1", "2", "3"]
+    with pytest.raises(InputError, match="unknown product 'C'"):
+        orders("order,product,customer\n1,A,BP\n2,C,Total\n")
     table = "product,station,time\nA,saw,1\nA,mill,2\nA,Total,3\nTotal,saw,4\nTotal Total,,4\nGrand Total,,7\n"
     assert routes(table) == {"A": [1, 2], "Total": [4]}
 

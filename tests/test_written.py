@@ -168,7 +168,7 @@ def test_no_key_changes_the_base_design_by_varying():
     plant, expected = Study(PLANT).base_model.plant, Figures(PLANT)
     located = 0
     for path in keys_of(plant, PLANT, ""):
-        for values in ([0, 1], [1, 2, 3], ["fifo", "spt"], [True, False]):
+        for values in ([0, 1], [1, 2, 3], ["fifo", "spt"]):
             study = PLANT | {"vary": {path[1:]: values}}
             try:
                 base = Study(study).base

@@ -113,3 +113,124 @@ def random_plant(seed):
     elif maybe(0.6):
         plant["demand"]["interarrival"] = time(8)
     return plant
+
+
+SHIFTS = {
+    "early": {"days": "mon-fri", "from": "06:00", "to": "14:00", "breaks": {"at": "10:00", "for": 30}},
+    "late": {"days": "mon-fri", "from": "14:00", "to": "22:00"},
+    "days": {"from": "08:00", "to": "17:00"},
+}
+
+
+def lean_plant(seed):
+    """One to three stations with room in front of them, so that little is lost to what a capacity bound leaves out."""
+    draw = random.Random(seed)
+
+    def maybe(chance=0.25):
+        return draw.random() < chance
+
+    def time(mean):
+        spreads = [
+            {"dist": "exponential", "mean": mean},
+            {"dist": draw.choice(["lognormal", "gamma", "weibull", "normal"]), "mean": mean, "sd": mean * 0.3},
+            {"dist": draw.choice(["lognormal", "gamma"]), "mean": mean, "sd": mean * 1.5},
+            {"dist": "triangular", "min": 0, "mode": mean, "max": 2 * mean},
+        ]
+        return draw.choice([mean, mean, mean, *spreads])
+
+    def rota():
+        return draw.choice([[], [], "early", ["early", "late"], "days"])
+
+    def failure(name):
+        life = draw.choice([120, 480, 3000])
+        return {
+            "name": name,
+            "between": time(life),
+            "repair": time(life * draw.choice([0.05, 0.25])),
+            "clock": draw.choice(["busy", "busy", "calendar"]),
+            "job": draw.choice(["resume", "resume", "restart", "scrap"]),
+            "crew": draw.choice([None, None, "fitters", "team"]),
+        }
+
+    def service(failures):
+        every = draw.choice([100, 480, 1440, 10080])
+        spec = {"every": every, "for": time(every / 12), "crew": draw.choice([None, None, "fitters"])}
+        spec["renews"] = [failure["name"] for failure in failures if maybe(0.6)]
+        return spec | draw.choice([{"clock": "busy"}, {}, {"first": draw.choice([0, 500, 1380])}])
+
+    def station():
+        spec = {"time": time(draw.choice([4, 7, 15, 50])), "machines": draw.choice([1, 1, 2, 4])}
+        spec["failures"] = [failure(name) for name in "xy" if maybe(0.3)]
+        spec["maintenance"] = [service(spec["failures"]) for _ in range(2) if maybe(0.2)]
+        options = {
+            "shifts": rota(),
+            "at_shift_end": "finish",
+            "scrap": 0.3,
+            "rework": {"share": 0.2, "to": draw.choice(names)},
+        }
+        rare = {
+            "batch": {"size": 4, "min": draw.choice([1, 4]), "wait": 200},
+            "setup": time(3),
+            "conveyor": {"transit": 60, "capacity": 5},
+        }
+        if maybe(0.5):
+            spec |= {"crew": "team", "workers": 1 + maybe(0.2)}
+            rare |= {"load": time(2), "unload": time(1)}
+        spec |= {key: value for key, value in options.items() if maybe(0.3)}
+        return spec | {key: value for key, value in rare.items() if maybe(0.15)}
+
+    def product():
+        route = [name for name in names if maybe(0.7)] or names[:1]
+        others = {name: [other for other in names if other != name] for name in names}
+        route = [[name, draw.choice(others[name])] if others[name] and maybe() else name for name in route]
+        return {"route": route, "route_order": "random" if maybe(0.05) else "fixed"}
+
+    names = [f"s{index}" for index in range(draw.choice([1, 1, 2, 3]))]
+    members = {"old": {"size": draw.randint(1, 3), "shifts": rota()}}
+    if maybe(0.5):
+        members["new"] = {"speed": draw.choice([0.6, 1, 1.5]), "skills": [draw.choice(names)], "shifts": rota()}
+    plant = {
+        "shifts": SHIFTS,
+        "stations": {name: station() for name in names},
+        "crews": {
+            "team": {"members": members, "at_shift_end": draw.choice(["pause", "finish"])},
+            "fitters": {"size": 1, "shifts": rota(), "at_shift_end": draw.choice(["pause", "finish"])},
+        },
+        "products": {name: product() for name in "ab" if name == "a" or maybe(0.5)},
+        "demand": {"times_known": maybe(0.1)},
+        "dispatch": draw.choice(["fifo", "fifo", "spt", "lpt"]),
+    }
+    if maybe(0.15):
+        plant["products"]["c"] = product()
+        plant["products"]["a"]["parts"] = {"c": 2}
+    if maybe(0.15):
+        pool = {"count": draw.randint(1, 3), "from": names[0], "to": draw.choice([None, names[-1]]), "return": 5}
+        plant["pallets"] = {"p": pool}
+    return plant
+
+
+def hauling_plant(seed):
+    """Two products, each carried one way across a small ring of paths."""
+    draw = random.Random(seed)
+    places = "wxyz"
+
+    def trip():
+        start, end = draw.sample(places, 2)
+        spec = {"time": draw.randint(0, 2), "machines": draw.randint(1, 4), "crew": "agvs"}
+        return spec | {"trip": {"from": start, "to": end}} | draw.choice([{}, {}, {"batch": {"size": 2, "min": 1}}])
+
+    fleet = {
+        "size": draw.randint(1, 4),
+        "home": draw.choice([None, *places[:2]]),
+        "policy": draw.choice(["fifo", "nearest"]),
+        "shifts": draw.choice([[], "days"]),
+    }
+    ring = zip(places, places[1:] + places[0], strict=True)
+    return {
+        "shifts": SHIFTS,
+        "stations": {"out": trip(), "back": trip()},
+        "crews": {"agvs": fleet},
+        "paths": [{"from": a, "to": b, "time": draw.randint(5, 30), "one_way": draw.random() < 0.3} for a, b in ring],
+        "products": {"a": {"route": ["out"], "share": draw.randint(1, 3)}, "b": {"route": ["back"], "share": 1}},
+        "demand": {},
+    }

@@ -102,9 +102,7 @@ class Folder:
         manifest = self.manifest()
         reasons = []
         if not _may_go_on(manifest):
-            reasons.append(
-                f"{self.path} is from {_maker(manifest)}, whose engine can give other results for a seed"
-            )
+            reasons.append(f"{self.path} is from {_maker(manifest)}, whose engine can give other results for a seed")
         for name in sorted(self._register.names()):
             if name.startswith("study/") and not name.startswith("study/best") and self._register.is_changed(name):
                 reasons.append(f"{self.path / name} has changed since the study ran")

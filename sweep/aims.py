@@ -1,5 +1,6 @@
 """What a study is after: its goals, and its limits on metrics."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from floorsweep.core.errors import InputError, shown, unknown
 from floorsweep.core.metrics import ORDER_TIMES, Metrics, kind
 from floorsweep.core.spec import Number, Spec, written_as
 from floorsweep.core.times import minutes
-from floorsweep.sweep.space import Designs, Space, Variable, label
+from floorsweep.sweep.space import Design, Designs, Space, Variable, label
 
 Verdict = Literal["meets", "misses", "too close to call"]
 Weights = dict[str, Number | dict[str, Number]]
@@ -76,6 +77,19 @@ class Goal:
     costs: dict[int, Floats]  # by variable and position; the last is the base design's
     name: str
 
+    @property
+    def is_known(self) -> bool:
+        """Whether it is only a sum of the user's own costs, which takes no simulation to know."""
+        return not self.metrics
+
+    def known_gap(self, design: Design, other: Design) -> float:
+        """By how much the design's costs make it worse than the other. What is only rounding counts as nothing."""
+        own, others = self._cost(design), self._cost(other)
+        return 0.0 if math.isclose(own, others, rel_tol=1e-12) else self.sign * (own - others)
+
+    def _cost(self, design: Design) -> float:
+        return sum(float(costs[design[index] if design else -1]) for index, costs in self.costs.items())
+
 
 @dataclass(frozen=True)
 class Limit:
@@ -119,7 +133,7 @@ class Aims:
     def telling(self, means: Floats) -> tuple[str, Floats]:
         """From mean scores by design, the result whose causes are of interest, and its name: the first goal or, if that
         is only a sum of the user's own costs, the first metric that is limited."""
-        if self.goals[0].metrics or not self.limits:
+        if not self.goals[0].is_known or not self.limits:
             return self.goals[0].name, self.goals[0].sign * means[:, 0]
         limit = self.limits[0]
         return limit.metric, limit.bound + limit.sign * means[:, len(self.goals)]

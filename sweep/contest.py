@@ -1,22 +1,51 @@
 """Designs in competition: their scores on common random numbers, their ranking, and the budget that they share."""
 
 import time
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from floorsweep.core.arrays import Floats
+from floorsweep.core.metrics import t_value
 from floorsweep.sweep.campaign import Campaign
 from floorsweep.sweep.space import Design
 
 SAFE = 2.5  # standard errors by which a design must be within a limit to be surely so
 BARRED = 1e9  # the violation of a design that is overloaded or leaves orders unfinished
+_KEPT_TO_CONFIRM = 12  # replications that no earlier phase may use, however small the budget
+_STREAMS = 1000  # of one round
 
 
 def standard_error(values: Floats, axis: int = 0) -> Floats:
     count = values.shape[axis]
     return values.std(axis=axis, ddof=min(1, count - 1)) / np.sqrt(count)  # type: ignore[no-any-return]
+
+
+class Estimate(NamedTuple):
+    """Of a design's scores, or of the paired differences between two designs' scores."""
+
+    mean: Floats
+    spread: Floats  # the standard deviation of one replication
+    replications: int
+
+    @classmethod
+    def of(cls, values: Floats) -> "Estimate":
+        if len(values) < 2:
+            return cls(values.sum(axis=0), np.full(values.shape[1], np.inf), len(values))
+        return cls(values.mean(axis=0), (values - values[0]).std(axis=0, ddof=1), len(values))
+
+    def doubt(self, error: float) -> Floats:
+        """The truth lies more than this above the mean with the chance `error`, and likewise below."""
+        if self.replications < 2:
+            return self.spread
+        return t_value(self.replications, error) * self.spread / self.replications**0.5  # type: ignore[no-any-return]
+
+    def least(self, error: float) -> Floats:
+        return self.mean - self.doubt(error)
+
+    def most(self, error: float) -> Floats:
+        return self.mean + self.doubt(error)
 
 
 def fronts(losses: Floats) -> Floats:
@@ -47,8 +76,8 @@ class Contest:
         self.stream, self.goals = stream, len(campaign.aims.goals)
         self._replications, self._seconds = replications, seconds
         self._began, self._spent_before = time.monotonic(), campaign.ledger.spent
-        self._next_stream = 10 * (campaign.ledger.round + 1)
-        self._scores: dict[tuple[Design, int], Floats] = {}
+        self._next_stream = _STREAMS * campaign.ledger.round + 10
+        self._scores: dict[tuple[Design, int, int], Floats] = {}
         self._scales = np.array([limit.scale for limit in self.aims.limits])
         self.rng = np.random.default_rng([campaign.study.run.seed, campaign.ledger.round])
         self.history: list[tuple[int, float]] = []  # replications spent, and the leader's goal
@@ -60,7 +89,11 @@ class Contest:
     def left(self, share: float = 1.0) -> int:
         """The replications that can be run before this share of the round's budget is gone."""
         spent, pool = self.ledger.spent - self._spent_before, self.campaign.pool
-        left = np.inf if self._replications is None else share * self._replications - spent
+        left = np.inf
+        if self._replications is not None:
+            left = share * self._replications - spent
+            if share < 1:
+                left = min(left, self._replications - _KEPT_TO_CONFIRM - spent)
         if self._seconds is not None:
             rate = 0.8 * pool.cores / (pool.seconds or 0.01)
             left = min(left, (share * self._seconds - (time.monotonic() - self._began)) * rate)
@@ -71,13 +104,54 @@ class Contest:
             )
         return int(max(left, 0))
 
+    def part(self, fraction: float, until: float) -> float:
+        """The share of the budget that will be gone after this fraction of what is left before the share `until`."""
+        gone = 0.0
+        if self._replications:
+            gone = (self.ledger.spent - self._spent_before) / self._replications
+        if self._seconds:
+            gone = max(gone, (time.monotonic() - self._began) / self._seconds)
+        return min(gone + fraction * (until - gone), until)
+
+    def affords(self, designs: Iterable[Design], count: int, stream: int, until: float) -> bool:
+        return self.ledger.cost(designs, count, stream) <= self.left(until)
+
+    def count(self, design: Design, stream: int | None = None) -> int:
+        """The replications that the design has on a stream."""
+        return self.ledger.asked.get((design, self.stream if stream is None else stream), 0)
+
     def scores(self, design: Design, count: int, stream: int | None = None) -> Floats:
         """By replication: each goal's loss, then each limit's excess."""
-        key = design, self.stream if stream is None else stream
-        if key not in self._scores or len(self._scores[key]) != count:
+        key = design, self.stream if stream is None else stream, count
+        if key not in self._scores:
             rows, matrix = self.ledger.rows(design, count, key[1])[None], self.campaign.records.matrix([design])
             self._scores[key] = self.aims.scores(self.campaign.metrics, matrix, rows)[0]
         return self._scores[key]
+
+    def differences(self, design: Design, other: Design, count: int, stream: int) -> Floats:
+        """By replication: the design's scores less the other's. What is only rounding counts as no difference."""
+        own = self.scores(design, count, stream)
+        differences = own - self.scores(other, count, stream)
+        return np.where(np.abs(differences) <= 1e-12 * np.abs(own), 0.0, differences)
+
+    def gap(self, design: Design, other: Design, streams: Sequence[int]) -> Estimate:
+        """By how much the design is worse than the other, from all replications of these streams that both have."""
+        parts = [np.empty((0, self.goals + len(self.aims.limits)))]
+        for stream in streams:
+            if count := min(self.count(design, stream), self.count(other, stream)):
+                parts.append(self.differences(design, other, count, stream))
+        return Estimate.of(np.concatenate(parts))
+
+    def is_exact(self, design: Design, stream: int | None = None) -> bool:
+        """Whether its replications are all alike in every metric, as they are where nothing is random."""
+        stream = self.stream if stream is None else stream
+        rows = np.nan_to_num(self.ledger.rows(design, self.count(design, stream), stream))
+        return len(rows) > 1 and bool((rows == rows[0]).all())
+
+    def may_win(self, design: Design, stream: int | None = None) -> bool:
+        """Whether it has run on the stream, and has neither failed nor been barred."""
+        count = self.count(design, stream)
+        return count > 0 and design not in self.ledger.failures and not self.bar(design, count, stream)
 
     def bar(self, design: Design, count: int, stream: int | None = None) -> str | None:
         """Why a design may not win whatever its figures."""

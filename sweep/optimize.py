@@ -8,11 +8,13 @@ from floorsweep.agents.networks import save
 from floorsweep.core.errors import InputError
 from floorsweep.core.factory import Factory
 from floorsweep.sweep.campaign import Campaign, Summary
+from floorsweep.sweep.confirmation import Sample
 from floorsweep.sweep.contest import Contest
 from floorsweep.sweep.folder import slug
 from floorsweep.sweep.importance import importance
-from floorsweep.sweep.proposals import explore, sampler_for
+from floorsweep.sweep.proposals import EVERY_DESIGN, explore, sampler_for
 from floorsweep.sweep.racing import race
+from floorsweep.sweep.scope import Scope
 from floorsweep.sweep.selection import choose
 from floorsweep.sweep.space import Design
 from floorsweep.sweep.study import BASE, Study
@@ -76,11 +78,22 @@ def rounds(campaign: Campaign, replications: int | None, spent: int, stream: int
         folder.note(rounds=played)
 
 
-def conclude(contest: Contest, finalists: list[Design], count: int) -> tuple[Summary, dict[Design, tuple[int, int]]]:
+def race_share(contest: Contest, climb: bool) -> float:
+    """The share of the budget at which the race ends. Under limits, proving that they are met needs the most."""
+    if contest.goals > 1:
+        return 0.72
+    if not contest.aims.limits:
+        return 0.62
+    if contest.aims.goals[0].is_known and not climb:
+        return 0.25
+    return 0.5
+
+
+def conclude(scope: Scope, finalists: list[Design], count: int) -> tuple[Summary, dict[Design, Sample]]:
     """Choose and confirm, and leave the best design as a study file."""
-    campaign = contest.campaign
+    campaign = scope.contest.campaign
     campaign.display.stage("Choosing among the finalists")
-    answer, fresh = choose(contest, finalists, count)
+    answer, fresh = choose(scope, finalists, count)
     campaign.ledger.save()
     designs = {number: design for design, number in campaign.ledger.numbers.items()}
     for role, subject in (("best", "The best design"), ("base", "The base design")):
@@ -99,6 +112,14 @@ def conclude(contest: Contest, finalists: list[Design], count: int) -> tuple[Sum
     return answer, fresh
 
 
+def _largest_samples(contest: Contest) -> dict[Design, Sample]:
+    samples = dict.fromkeys(contest.ledger.failures, Sample(0, 0))
+    for (design, stream), count in contest.ledger.asked.items():
+        if count:
+            samples[design] = max(Sample(count, stream), samples.get(design, Sample(0, 0)))
+    return samples
+
+
 def _play(contest: Contest) -> Summary:
     campaign, ledger, base = contest.campaign, contest.ledger, contest.campaign.study.base
     campaign.display.stage("Exploring")
@@ -113,16 +134,14 @@ def _play(contest: Contest) -> Summary:
     matter = importance(contest.space, campaign.records.matrix(sound), results)
     explored = contest.ranked(tried, count)
     campaign.display.stage("Racing the best designs")
-    until = 0.8 if contest.goals > 1 or (method != "every design" and sampler_for(contest) == "cmaes") else 0.7
-    finalists, count = race(
-        contest, tried, count, until - 0.05 * bool(contest.aims.limits), climb=method != "every design"
-    )
-    answer, fresh = conclude(contest, finalists, count)
-    shown = {
-        d: fresh.get(d, (ledger.asked[d, 0], 0))
-        for d in ledger.numbers
-        if d != BASE and (ledger.asked[d, 0] or d in fresh or d in ledger.failures)
-    }
+    climb = method != EVERY_DESIGN
+    until = race_share(contest, climb)
+    if climb and sampler_for(contest) == "cmaes":  # whose exploring takes much more
+        until += 0.16
+    finalists, count = race(contest, tried, count, until, climb)
+    answer, fresh = conclude(Scope(contest), finalists, count)
+    shown: dict[Design, tuple[int, int]] = {**_largest_samples(contest), **fresh}
+    shown.pop(BASE, None)
     numbered = {ledger.number(design): design for design in ledger.numbers}
     roles = dict.fromkeys(finalists, "finalist") | {
         numbered[entry["design"]]: "pareto" for entry in answer.get("front", [])

@@ -8,6 +8,7 @@ import numpy as np
 from floorsweep.sweep.contest import Contest
 from floorsweep.sweep.space import Design
 
+EVERY_DESIGN = "every design"
 _FEWEST = 3  # replications of a design
 _BATCH = 12  # never depends on the number of workers
 _MOST_TRIALS = {"tpe": 300, "cmaes": 3000, "nsga2": 1500, "qmc": 1024, "random": 1000}
@@ -105,9 +106,14 @@ def explore(contest: Contest, known: list[Design]) -> tuple[list[Design], int, s
     share = {"cmaes": 0.6, "nsga2": 0.4}.get(sampler, 0.25)
     if not space.is_continuous and space.size * _FEWEST <= contest.left(0.4) and space.size <= 20_000:
         count = min(max(_FEWEST, contest.left(0.2) // space.size), 50)
-        return ledger.ensure(map(tuple, space.numbered(np.arange(space.size)).tolist()), count), count, "every design"
+        designs = ledger.ensure(map(tuple, space.numbered(np.arange(space.size)).tolist()), _FEWEST)
+        if all(contest.is_exact(design) for design in designs):
+            count = _FEWEST
+        return ledger.ensure(designs, count), count, EVERY_DESIGN
     most = min(_MOST_TRIALS[sampler], 40 * len(space.variables) * (1 if sampler == "tpe" else 8))
     count = min(max(_FEWEST if contest.left(share) >= 30 else 2, contest.left(share) // most), 200)
+    if known and all(contest.may_win(design) and contest.is_exact(design) for design in known):
+        count = min(count, _FEWEST)
     known = [design for design in known if ledger.asked[design, contest.stream] >= min(count, _FEWEST)]
     count = min([count, *(ledger.asked[design, contest.stream] for design in known)]) if len(known) > 1 else count
     tried = dict.fromkeys(ledger.ensure(known, count))

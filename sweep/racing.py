@@ -8,13 +8,15 @@ from collections.abc import Iterable
 import numpy as np
 
 from floorsweep.core.metrics import t_value
-from floorsweep.sweep.contest import SAFE, Contest, standard_error
+from floorsweep.sweep.contest import SAFE, Contest, Estimate, standard_error
 from floorsweep.sweep.space import Design
 
 FINALISTS = 8
 FRONT = 24
 _REACHES = (0.1, 0.03, 0.01, 0.0)  # of a variable's range
 _NEIGHBOURS = 24
+_SUMMITS = 2
+_SETTLED = 32  # replications, from which a leader with at most one rival has nothing more to gain from the race
 _RESERVE_MARGINS = (3, 8, 25)  # standard errors
 
 
@@ -38,11 +40,29 @@ class _Race:
                 return True
         return False
 
+    def outdoes(self, design: Design, other: Design, count: int) -> bool:
+        """Whether it is clearly better on the first goal, and no further outside the limits."""
+        contest = self.contest
+        if contest.standing(design, count)[0] > contest.standing(other, count)[0]:
+            return False
+        return bool(Estimate.of(contest.differences(design, other, count, contest.stream)).most(0.04)[0] < 0)
+
+    def summits(self) -> list[Design]:
+        """The leading designs that no other outdoes. Unlike designs are the hardest to tell apart, so these tend to lie
+        on different hills, each of which must be climbed."""
+        leading = self.elite[: 2 * FINALISTS] if self.contest.goals == 1 else []
+        return [
+            design
+            for place, design in enumerate(leading)
+            if not any(self.outdoes(other, design, self.count) for other in leading[:place])
+        ][:_SUMMITS]
+
     def run(self, challengers: Iterable[Design], size: int, allowance: int) -> bool:
         """Let the challengers into the elite if they can. Returns False if the allowance cut this short."""
         contest, stream = self.contest, self.contest.stream
         floor = contest.left(self.until) - allowance
         leaders = contest.ranked(self.elite, self.count, SAFE)[: 1 if contest.goals == 1 else 6]
+        summits = self.summits()[1:]
         running, count, complete = [d for d in challengers if d not in self.elite], self.fewest, True
         while running:
             while self.ledger.cost(running, count, stream) > max(contest.left(self.until) - max(floor, 0), 0):
@@ -50,7 +70,13 @@ class _Race:
             running = self.ledger.ensure(running, count, stream)
             if count == self.count:
                 break
-            running = contest.ranked([d for d in running if not self.is_beaten(d, count, leaders)], count)
+            running = [
+                design
+                for design in running
+                if any(self.outdoes(design, summit, count) for summit in summits)
+                or not self.is_beaten(design, count, leaders)
+            ]
+            running = contest.ranked(running, count)
             count = min(2 * count, self.count)
         self.elite = contest.best([*self.elite, *running], self.count, size)
         return complete
@@ -61,7 +87,10 @@ class _Race:
         floor, centres = contest.left(self.until) - allowance, 2 if contest.goals == 1 else size
         reach = 0
         while reach < len(_REACHES) and self.elite:
-            leader, around = self.elite[0], self.elite[: centres if reach == len(_REACHES) - 1 else 1]
+            leader = self.elite[0]
+            around = [leader]
+            if reach == len(_REACHES) - 1:
+                around = list(dict.fromkeys([*self.elite[:centres], *self.summits()]))
             near = [
                 n
                 for centre in around
@@ -86,12 +115,13 @@ def _reserves(contest: Contest, designs: list[Design], count: int) -> list[Desig
 
 
 def race(contest: Contest, designs: list[Design], count: int, until: float, climb: bool) -> tuple[list[Design], int]:
-    """Returns the finalists, best first, and the replications that each has. Spends up to the share `until`."""
+    """Returns the finalists, best first, and the replications that the leaders have. Ends by the share `until`."""
     state, ledger = _Race(contest, count, until), contest.ledger
     final = FINALISTS if contest.goals == 1 else FRONT
     size = int(np.clip(contest.left(until) // (6 * count), final, 2000))
     state.elite = contest.best(designs, count, size)
     reserves = _reserves(contest, designs, count)
+    runners_up: list[Design] = []  # the latest first; one may have dropped out by bad luck, so they fill the final
     while state.elite:
         if climb and len(state.elite) <= 8 * final:
             state.climb(size, contest.left(until) // 2)
@@ -100,11 +130,16 @@ def race(contest: Contest, designs: list[Design], count: int, until: float, clim
         size = max(size // 2, final)
         rivals = [d for d in state.elite if d in leaders or not state.is_beaten(d, state.count, leaders)][:size]
         reserves = [design for design in reserves if design not in ledger.failures]
+        # Among few designs and no new ones, the playoff does the same work and gives a guarantee for it.
+        settled = len(rivals) <= (2 if climb else final) and state.count >= (_SETTLED if climb else 8)
         rivals = list(dict.fromkeys([*rivals, *state.elite[:2], *reserves]))
         more = min(2 * state.count, state.count + contest.left(until) // len(rivals))
-        exact = not any(standard_error(contest.scores(d, state.count)).any() for d in rivals) and state.count >= 8
-        if more < 1.3 * state.count or exact or (len(rivals) == 1 and not climb):
-            return list(dict.fromkeys([*rivals[: final - len(reserves)], *reserves])), state.count
+        exact = state.count >= 8 and all(contest.is_exact(design) for design in rivals)
+        if more < 1.3 * state.count or exact or (settled and contest.goals == 1):
+            finalists = list(dict.fromkeys([*rivals, *state.elite, *runners_up]))
+            return list(dict.fromkeys([*finalists[: final - len(reserves)], *reserves])), state.count
+        if contest.goals == 1:
+            runners_up = [*state.elite[:final], *runners_up]
         state.count = more
         state.elite = contest.best(ledger.ensure(rivals, more, contest.stream), more, size)
     return [], count

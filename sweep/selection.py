@@ -1,228 +1,286 @@
-"""The last phases: choosing among the finalists, then measuring the choice on replications that had no part in it."""
+"""From the finalists to the recommendation: limits, playoff, trimming, and the duel with the design as written."""
 
-import numpy as np
+import math
 
-from floorsweep.core.arrays import Floats
-from floorsweep.core.metrics import interval, t_value
-from floorsweep.sweep.aims import Goal, verdict
+from floorsweep.core.metrics import interval
 from floorsweep.sweep.campaign import Summary, figure
-from floorsweep.sweep.contest import SAFE, Contest, fronts, standard_error
-from floorsweep.sweep.ledger import STREAM
-from floorsweep.sweep.simulate import verdicts
+from floorsweep.sweep.confirmation import CLEAR, Confirmation, Sample
+from floorsweep.sweep.feasibility import Feasibility
+from floorsweep.sweep.pareto import front
+from floorsweep.sweep.playoff import Playoff
+from floorsweep.sweep.scope import Scope
+from floorsweep.sweep.simplicity import Simplicity
 from floorsweep.sweep.space import Design
-from floorsweep.sweep.wording import goal_text
+from floorsweep.sweep.trimming import Trimming
+from floorsweep.sweep.wording import guarantee
 
-ERROR = 0.05
-_FIRST_STAGE = 20
-_SECOND_CHOICE = "The first choice failed its confirmation; this one is the next."
-
-
-def _h_squared(designs: int, first: int) -> float:
-    return float(((2 * ERROR / (designs - 1)) ** (-2 / (first - 1)) - 1) * (first - 1))
+MOST_BORDERLINE = 100  # listed in the result
+_OUTDONE = 0.005  # the error of each comparison by which a trimmed design is worse than a finalist
+_CHOSEN_BY = 0.93  # of the budget; the rest confirms
 
 
-def _pair_variances(losses: Floats) -> Floats:
-    return (losses[:, None] - losses[None]).var(axis=2, ddof=1)  # type: ignore[no-any-return]
+def _rounded_up(value: float) -> float:
+    """To two figures."""
+    if value == 0:
+        return 0.0
+    unit = 10.0 ** (math.floor(math.log10(value)) - 1)
+    return float(f"{math.ceil(value / unit - 1e-9) * unit:.2g}")
 
 
-def _affordable_zone(losses: Floats, h_squared: float, budget: int) -> float:
-    """The smallest indifference zone for which the search's own data suggest that the procedure will end in time."""
-    best = int(losses.mean(axis=1).argmin())
-    gaps, variances = (losses - losses[best]).mean(axis=1), _pair_variances(losses)[best]
-    scale = max(abs(float(losses[best].mean())), float(np.sqrt(variances.max())), 1e-9)
-    for zone in scale * np.geomspace(1e-5, 10, 121):
-        stages = 1.3 * h_squared * variances / (zone**2 + zone * gaps)
-        if np.maximum(stages, _FIRST_STAGE).sum() + stages.max() <= budget:
-            break
-    return float(f"{zone:.2g}")
+class _Selection:
+    """For one goal."""
 
+    playoff: Playoff
 
-def kim_nelson(contest: Contest, designs: list[Design], searched: int, until: float) -> tuple[list[Design], Summary]:
-    """The fully sequential procedure KN (Kim and Nelson, 2001), on fresh common random numbers.
+    def __init__(self, check: Confirmation, scope: Scope, searched: int) -> None:
+        self.check, self.contest, self.scope, self.searched = check, check.contest, scope, searched
+        self.base, self.goal = check.base, check.contest.aims.goals[0]
+        self.limits = Feasibility(self.contest, scope, searched)
+        self.trials = self.limits.trials
+        self.simplicity = Simplicity(check.campaign.study)
+        self.challenger: Design | None = None  # the best change, where the design as written is kept
 
-    Returns the designs from the winner down, and what can be said of the choice.
-    """
-    ledger, stream = contest.ledger, contest.fresh_stream()
-    designs = designs[: max(contest.left(until) // 8, 1)]
-    first = min(_FIRST_STAGE, contest.left(until) // (2 * len(designs)))
-    if len(designs) > 1:
-        designs = [d for d in ledger.ensure(designs, first, stream) if not contest.bar(d, first, stream)]
-    if len(designs) < 2:
-        return designs, {"finalists": designs, "guaranteed": False, "too_close": []}
+    def _enter_base(self) -> list[Design]:
+        """The design as written, if it may win. It needs the search's replications to be compared with the rest."""
+        contest = self.contest
+        if not self.check.base_keeps_sums():
+            return []
+        count = min(self.searched, contest.count(self.base) + contest.left(_CHOSEN_BY) // 16)
+        if count >= 2:
+            contest.ledger.ensure([self.base], count, contest.stream)
+        is_unknown = not contest.count(self.base) and self.base not in contest.ledger.failures
+        return [self.base] if is_unknown or contest.may_win(self.base) else []
 
-    def losses(among: list[Design], count: int, source: int = stream) -> Floats:
-        return np.array([contest.scores(design, count, source)[:, 0] for design in among])
+    def _within_limits(self, designs: list[Design]) -> list[Design]:
+        """Those of the designs, and any better ones, that are proved to meet the limits and may be the best."""
+        contest, limits = self.contest, self.limits
+        limits.settle(contest.part(self._share_of_limits(), _CHOSEN_BY))
+        if limits.leader is None:
+            limits.rule_out(contest.part(0.5, _CHOSEN_BY))
+            limits.settle(_CHOSEN_BY)
+        limits.rule_out(contest.part(0.1, _CHOSEN_BY))
+        limits.settle(contest.part(0.3, _CHOSEN_BY))  # one that was hardly run may now be worth a trial
+        if (leader := limits.leader) is None:
+            return []
+        until = contest.part(0.5, _CHOSEN_BY)
+        for design in designs:
+            if design in contest.ledger.failures or leader in contest.ledger.failures:
+                continue
+            is_beaten = contest.gap(design, leader, [contest.stream]).least(CLEAR)[0] > 0
+            if not is_beaten and (design == self.base or not self.goal.is_known):
+                limits.proves(design, contest.part(0.5, until))
+        return sorted(self.trials.passed, key=lambda design: design != leader)
 
-    h_squared, variances = _h_squared(len(designs), first), _pair_variances(losses(designs, first))
-    zone = contest.campaign.study.plan.search.indifference
-    prior = losses(designs, searched, contest.stream) if searched > 1 else losses(designs, first)
-    zone = zone or _affordable_zone(prior, h_squared, contest.left(until) + first * len(designs))
-    alive, count, out = list(designs), first, dict[Design, int]()
-    while True:
-        places = [designs.index(design) for design in alive]
-        margins = np.maximum(h_squared * variances[np.ix_(places, places)] / zone - zone * count, 0) / (2 * count)
-        means = losses(alive, count).mean(axis=1)
-        out |= {
-            d: count for d, beaten in zip(alive, (means[:, None] > means + margins).any(axis=1), strict=True) if beaten
-        }
-        alive = [design for design in alive if design not in out]
-        ended, step = len(alive) == 1 or not margins.any(), min(max(count // 8, 4), contest.left(until) // len(alive))
-        if ended or step == 0:
-            break
-        count += step
-        alive = [d for d in ledger.ensure(alive, count, stream) if not contest.bar(d, count, stream)]
-        if not alive:
-            return list(reversed(out)), {"finalists": designs, "guaranteed": False, "too_close": []}
-    order = [alive[i] for i in np.argsort(losses(alive, count).mean(axis=1), kind="stable")] + list(reversed(out))
-    too_close, reached = [], 0.0
-    for other in order[1:]:
-        seen = out.get(other, count)
-        gaps = np.subtract(*losses([other, order[0]], seen))
-        doubt = t_value(seen, ERROR / (len(designs) - 1)) * float(standard_error(gaps))
-        reached = max(reached, doubt - float(gaps.mean()))
-        too_close += [other] * bool(gaps.mean() <= doubt)
-    return order, {
-        "finalists": designs,
-        "guaranteed": ended,
-        "indifference": zone,
-        "reached": reached,
-        "too_close": too_close,
-    }
+    def _share_of_limits(self) -> float:
+        """Of what is left. A known goal needs no playoff, and no trimming either if every variable has a cost."""
+        if not self.goal.is_known:
+            return 0.5
+        indices = range(len(self.contest.space.variables))
+        return 0.9 if all(index in self.goal.costs for index in indices) else 0.85
 
+    def _duel_count(self, design: Design) -> int:
+        """The paired replications that should show its gain over the design as written, with room for bad luck."""
+        entrants = self.playoff.entrants
+        if self.goal.is_known or design == self.base or self.base not in entrants or design not in entrants:
+            return 0
+        gap = self.playoff.pooled(design, self.base)
+        if gap.mean[0] >= 0 or not 0 < gap.spread[0] < math.inf:
+            return 0
+        gain = max(-gap.most(0.16)[0], -gap.mean[0] / 3)
+        return math.ceil((4 * gap.spread[0] / gain) ** 2)
 
-def _within_limits(contest: Contest, designs: list[Design], until: float) -> tuple[list[Design], list[Design], int]:
-    """Replicate afresh until it is clear which finalists meet the limits, of those that could then win.
+    def _until(self, winner: Design) -> float:
+        """The share of the budget for choosing. A close duel with the design as written takes most of the rest."""
+        contest = self.contest
+        needed = 2 * self._duel_count(winner) - (contest.left() - contest.left(_CHOSEN_BY))
+        return contest.part(1 - min(max(needed, 0) / max(contest.left(_CHOSEN_BY), 1), 0.65), _CHOSEN_BY)
 
-    Returns those that do, those too close to call, and the most replications that it took.
-    """
-    ledger, stream, meets, count = contest.ledger, contest.fresh_stream(), list[Design](), 0
-    open_, loss = list(designs), dict[Design, float]()
-    while open_ and (more := min(max(2 * count, 16), count + contest.left(until) // len(open_))) > max(1.2 * count, 2):
-        count, undecided = more, list[Design]()
-        for design in ledger.ensure(open_, count, stream):
-            scores = contest.scores(design, count, stream)
-            excess, loss[design] = scores[:, contest.goals :], float(scores[:, 0].mean())
-            doubts = t_value(count, 0.005) * standard_error(excess)  # strict, as it is looked at several times
-            found = {verdict(*pair) for pair in zip(excess.mean(axis=0), doubts, strict=True)}
-            if "misses" not in found and not contest.bar(design, count, stream):
-                (meets if found == {"meets"} else undecided).append(design)
-        open_ = [d for d in undecided if loss[d] < min((loss[other] for other in meets), default=np.inf)]
-    return meets, contest.ranked(open_, count, stream=stream) if count else open_, count
+    def _trimmed(self, winner: Design, until: float) -> Design:
+        contest, playoff = self.contest, self.playoff
 
+        def is_acceptable(design: Design) -> bool:
+            if playoff.is_outdone(design, _OUTDONE):
+                return False
+            if self.base not in playoff.entrants:
+                return True
+            # It must keep most of the winner's gain, or it might lose a duel that the winner would have won.
+            gain = playoff.pooled(self.base, winner).mean[0]
+            return bool(gain <= 0 or playoff.pooled(design, winner).mean[0] <= gain / 4)
 
-class _Confirmation:
-    def __init__(self, contest: Contest) -> None:
-        self.contest, self.campaign, self.ledger = contest, contest.campaign, contest.ledger
-        self.fresh: dict[Design, tuple[int, int]] = {}
+        trimming = Trimming(contest, self.scope, self.simplicity, winner, playoff.stream, is_acceptable)
+        simplest = trimming.simplest(contest.part(0.7, until))
+        return simplest if self.limits.proves(simplest, until) else winner
 
-    def brief(self, design: Design) -> Summary:
-        return {"design": self.ledger.number(design), "params": self.campaign.study.params(design)}
+    def _changes(self) -> list[Design]:
+        return [design for design in self.playoff.entrants if design != self.base]
 
-    def run(self, designs: list[Design], count: int) -> list[Design]:
-        """The designs and the base, on a stream of their own. Returns those that may win."""
-        stream, self.base = self.contest.fresh_stream(), self.campaign.study.base
-        self.fresh |= dict.fromkeys(self.ledger.ensure([*designs, self.base], count, stream), (count, stream))
-        return [design for design in designs if design not in self.ledger.failures and self.status(design) == "ok"]
+    def _play(self) -> list[Design]:
+        """The changes that may be recommended, the first choice first."""
+        contest, playoff = self.contest, self.playoff
+        playoff.play(contest.part(0.45, _CHOSEN_BY))
+        if not self._changes():
+            return []
+        winner = playoff.leader(self._changes())
+        until = self._until(winner)
+        choice = winner
+        if playoff.leader([winner, *playoff.entrants]) != self.base:
+            choice = self._trimmed(winner, until)
+        playoff.admit(choice)
+        playoff.play(until, None if choice == winner else choice)
+        if not (changes := self._changes()):
+            return []
+        leader = playoff.leader(changes)
+        if choice == winner or choice not in changes or playoff.is_outdone(choice, _OUTDONE / 10):
+            choice = self._simplest_tie(leader, changes)
+        return list(dict.fromkeys([choice, leader, *changes]))
 
-    def status(self, design: Design) -> str:
-        if design in self.ledger.failures:
-            return self.ledger.status(design)
-        missed = any(found["verdict"] == "misses" for found in verdicts(self.campaign, design, *self.fresh[design]))
-        return self.contest.bar(design, *self.fresh[design]) or ("infeasible" if missed else "ok")
+    def _simplest_tie(self, leader: Design, designs: list[Design]) -> Design:
+        smaller = [design for design in designs if self.simplicity.is_simpler(design, leader)]
+        ties = [design for design in smaller if not self.playoff.is_outdone(design, 0.05)]
+        return min(ties, key=self.simplicity.size, default=leader)
+
+    def _earns_the_change(self, design: Design) -> bool:
+        """Whether it is clearly better than the design as written, after both were confirmed."""
+        check, playoff = self.check, self.playoff
+        if check.status(self.base) != "ok":
+            return True
+        gains = check.gap(design, self.base).most(CLEAR) < 0
+        if not self.trials.meets(self.base):
+            return self.trials.meets(design) or bool(gains.any())
+        if self.base not in playoff.entrants:
+            return bool(gains[0])
+        if playoff.leader([self.base, design]) == self.base:
+            return False
+        if playoff.wanted and playoff.precision(self.base) <= playoff.wanted:
+            return False
+        return bool(gains[0]) or playoff.beats(design, self.base)
+
+    def _confirmed(self, changes: list[Design]) -> Design | None:
+        """The first change to pass its confirmation, or the design as written."""
+        check, contest = self.check, self.contest
+        for place, design in enumerate(changes):
+            if contest.left() < 4 and place > 0:
+                break
+            count = max(check.usual_count(design), self._duel_count(design))
+            if contest.aims.limits and place + 1 < len(changes):
+                count = min(count, contest.left() * 3 // 8)  # it may fail, and the next needs its turn
+            if design in contest.ledger.failures or not check.run([design], count):
+                continue
+            if self._earns_the_change(design):
+                return design
+            self.challenger = design
+            return self.base
+        if self.base not in check.fresh and self.base in self.playoff.entrants:
+            check.run([self.base], check.usual_count(self.base))
+        return self.base if self.base in check.fresh and check.status(self.base) == "ok" else None
+
+    def best(self, finalists: list[Design]) -> Design | None:
+        contest = self.contest
+        designs = list(dict.fromkeys([*finalists[:1], *self._enter_base(), *finalists]))
+        designs = [design for design in designs if design == self.base or contest.may_win(design)]
+        designs = [design for design in designs if design not in contest.ledger.failures]
+        if contest.aims.limits:
+            designs = self._within_limits(designs)
+        if not designs and (likeliest := self.limits.likeliest()) is not None:
+            designs = [likeliest]
+        if not designs:
+            return None
+        self.playoff = Playoff(contest, designs, _CHOSEN_BY)
+        changes = self._play()
+        if self.goal.is_known:  # no playoff has used the rest
+            self.limits.rule_out(_CHOSEN_BY)
+        best = self._confirmed(changes)
+        self.trials.save()
+        return best
 
     def described(self, design: Design) -> Summary:
-        facts = self.brief(design) | {"status": self.status(design)}
-        if design in self.ledger.failures:
-            return facts
-        (count, stream), goals = self.fresh[design], self.contest.aims.goals
-        rows, losses = self.ledger.rows(design, count, stream), self.contest.scores(design, count, stream).copy()
-
-        def goal_figures(values: Floats) -> list[Summary]:
-            return [
-                figure(goal.sign * mean, half)
-                for goal, mean, half in zip(goals, *interval(values[:, : len(goals)]), strict=True)
-            ]
-
-        facts |= {"replications": count, "first_replication": stream * STREAM, "metrics": self.campaign.figures(rows)}
-        facts |= {"goals": goal_figures(losses), "constraints": verdicts(self.campaign, design, count, stream)}
-        if self.fresh.get(self.base) == (count, stream) and self.base not in self.ledger.failures:
-            facts["gain"] = self.campaign.differences(rows, self.ledger.rows(self.base, count, stream))
-            facts["goal_gains"] = goal_figures(losses - self.contest.scores(self.base, count, stream))
+        """With the verdicts of its trial, which has more replications where they matter."""
+        facts = self.check.described(design)
+        if facts["status"] == "ok" and self.contest.aims.limits and self.trials.meets(design):
+            facts["constraints"] = self.trials.evidence(design)
+        elif facts["status"] == "ok":  # after all those looks, one more that goes well proves nothing
+            facts["constraints"] = [entry | self._unproved(design, entry) for entry in facts["constraints"]]
         return facts
 
+    def _unproved(self, design: Design, entry: Summary) -> Summary:
+        if not self.trials.is_open(design):
+            return {}
+        return next(found for found in self.trials.evidence(design) if found["constraint"] == entry["constraint"])
 
-def _statement(selection: Summary, goal: Goal) -> str:
-    finalists = len(selection["finalists"])
-    if "indifference" not in selection:
-        return "No ranking procedure was run: one candidate was left, or too little budget."
-    among = f"of the {finalists} finalists on {goal_text(goal.name)}"
-    if selection["guaranteed"]:
-        return (
-            f"With 95% confidence it is the best {among}, or within {selection['indifference']:g} of it "
-            "(Kim and Nelson's procedure KN). Designs that were not finalists are not covered."
-        )
-    return (
-        f"The budget ended before the indifference zone of {selection['indifference']:g} was reached. With 95% "
-        f"confidence it is within {selection['reached']:.2g} of the best {among}. Other designs are not covered."
-    )
+    def _borderline(self, best: Design) -> list[Design]:
+        """The designs that may be better than the best, if they meet the limits."""
+        contest = self.contest
+        if not contest.aims.limits:
+            return []
+        designs = self.limits.hopefuls(best)
+        if not self.goal.is_known:  # with few replications, half of all designs look better by luck
+            designs = [
+                design
+                for design in designs
+                if contest.count(design) >= self.searched
+                or contest.gap(design, best, [contest.stream]).most(CLEAR)[0] < 0
+            ]
+        return [design for design in designs if design not in self.check.fresh or self.check.status(design) == "ok"]
+
+    def _open_case(self, design: Design) -> Summary:
+        losses = self.contest.scores(design, self.contest.count(design))[:, 0]
+        mean, half_width = interval(losses)
+        goals = [figure(self.goal.sign * float(mean), float(half_width))]
+        return self.check.brief(design) | {"goals": goals, "constraints": self.trials.evidence(design)}
+
+    def account(self, best: Design) -> Summary:
+        """What can be said of the choice."""
+        check, playoff = self.check, self.playoff
+        playoff.admit(best)
+        entrants, reached = playoff.entrants, playoff.precision(best)
+        borderline = self._borderline(best)
+        facts: Summary = {
+            "finalists": [check.brief(design) for design in entrants],
+            "too_close": [check.brief(design) for design in self._too_close(best)],
+            "borderline": [self._open_case(design) for design in borderline[:MOST_BORDERLINE]],
+            "borderline_total": len(borderline) + self.scope.overlooked(best),
+            "guaranteed": reached < math.inf and reached <= (playoff.wanted or reached),
+        }
+        if reached < math.inf:
+            facts["reached"] = _rounded_up(reached)
+            facts["indifference"] = max(facts["reached"], playoff.wanted)
+        if self.challenger is not None:
+            facts["challenger"] = {key: check.described(self.challenger)[key] for key in _OF_A_CHALLENGER}
+        unit = self.check.campaign.metrics.unit(self.goal.name)
+        return facts | {"statement": guarantee(facts, self.goal, unit, playoff.wanted, bool(self.contest.aims.limits))}
+
+    def _too_close(self, best: Design) -> list[Design]:
+        playoff = self.playoff
+        return [rival for rival in playoff.rivals(best) if not playoff.beats(rival, best)]
 
 
-def _front(check: _Confirmation, hopeful: list[Design]) -> list[Design]:
-    """Those on the Pareto front by their fresh figures, in the order of the first goal."""
-    contest = check.contest
-    entrants = hopeful[: max(contest.left() // 4 - 1, 1)]
-    if not (passed := check.run(entrants, max(contest.left() // (len(entrants) + 1), 2))):
-        return []
-    count, stream = check.fresh[passed[0]]
-    means = np.array([contest.standing(design, count, 0, stream)[1:] for design in passed])
-    ranks = fronts(means)
-    return [passed[index] for index in np.argsort(means[:, 0], kind="stable") if ranks[index] < 1]
+_OF_A_CHALLENGER = ("design", "params", "goals", "goal_gains")
 
 
-def _winner(check: _Confirmation, hopeful: list[Design], searched: int) -> tuple[Design, Summary] | None:
-    """The first in the ranking to pass its confirmation, and what can be said of the choice."""
-    contest, study = check.contest, check.campaign.study
-    limited, stated = bool(contest.aims.limits), study.run.replications
-    sure, unsure, needed = _within_limits(contest, hopeful, 0.83) if limited else (hopeful, [], 0)
-    if not sure and not unsure:
-        return None
-    order, selection = kim_nelson(contest, sure or unsure[:1], searched, 0.85 if needed else 0.93)
-    for place, design in enumerate(order):
-        turns = 2 if limited and place + 1 < len(order) and contest.left() > 8 * max(needed, stated) else 1
-        count = min(contest.left() // (turns * len({design, study.base})), max(300, 10 * stated, 2 * needed))
-        if count < 2 and place > 0:
-            break
-        if check.run([design], max(count, 2)):
-            loss = contest.standing(design, searched)[1]
-            return design, selection | {
-                "finalists": [check.brief(other) for other in selection["finalists"]],
-                "too_close": [check.brief(other) for other in selection["too_close"] if other != design],
-                "statement": _SECOND_CHOICE if place else _statement(selection, contest.aims.goals[0]),
-                "borderline": [check.brief(other) for other in unsure if contest.standing(other, searched)[1] < loss],
-            }
-    return None
-
-
-def _nearest(check: _Confirmation, finalists: list[Design]) -> Summary | None:
+def _nearest(check: Confirmation, finalists: list[Design]) -> Summary | None:
     nearest = next(iter([*check.fresh, *finalists]), None)
     if nearest is not None and nearest not in check.fresh:
-        check.run([nearest], max(min(check.contest.left() // 2, check.campaign.study.run.replications), 2))
+        check.run([nearest], check.campaign.study.run.replications)
     return None if nearest is None else check.described(nearest)
 
 
-def choose(contest: Contest, finalists: list[Design], searched: int) -> tuple[Summary, dict[Design, tuple[int, int]]]:
-    """The study's answer, and the fresh replications (count and stream) of the designs in it."""
-    check, base = _Confirmation(contest), contest.campaign.study.base
+def choose(scope: Scope, finalists: list[Design], searched: int) -> tuple[Summary, dict[Design, Sample]]:
+    """The study's answer, and the fresh replications of the designs in it."""
+    contest = scope.contest
+    check = Confirmation(contest)
+    described = check.described
     goals = [{"name": goal.name, "way": "minimize" if goal.sign > 0 else "maximize"} for goal in contest.aims.goals]
     answer: Summary = {"best": None, "goals": goals}
-    hopeful = [design for design in finalists if contest.standing(design, searched, -SAFE)[0] == 0]
     if contest.goals > 1:
-        answer["front"] = [check.described(design) for design in _front(check, hopeful)] if hopeful else []
+        answer["front"] = [described(design) for design in front(check, scope, finalists, searched)]
         answer["best"] = next(iter(answer["front"]), None)
-    elif hopeful and (found := _winner(check, hopeful, searched)):
-        answer["best"], answer["selection"] = check.described(found[0]), found[1]
+    else:
+        selection = _Selection(check, scope, searched)
+        described = selection.described
+        if (best := selection.best(finalists)) is not None:
+            answer |= {"best": described(best), "selection": selection.account(best)}
     if answer["best"] is None:
         answer["nearest"] = _nearest(check, finalists)
-    if base in check.fresh or base in contest.ledger.failures:
-        answer["base"] = check.described(base)
+    if check.base in check.fresh or check.base in contest.ledger.failures:
+        answer["base"] = described(check.base)
     return answer, check.fresh

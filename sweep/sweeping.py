@@ -7,7 +7,6 @@ import json
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -18,60 +17,22 @@ from floorsweep.core.errors import InputError
 from floorsweep.sweep.aims import Aims
 from floorsweep.sweep.bench import Bench, Failure, Outcome, Stretch, Terms, is_growing
 from floorsweep.sweep.campaign import Campaign, Summary
-from floorsweep.sweep.contest import BARRED, Contest, fronts
+from floorsweep.sweep.contest import BARRED
 from floorsweep.sweep.importance import importance
 from floorsweep.sweep.ledger import STREAM
-from floorsweep.sweep.optimize import FEWEST, MOST_FAILURES_LISTED, conclude, rounds
+from floorsweep.sweep.listing import Listing
+from floorsweep.sweep.optimize import FEWEST, MOST_FAILURES_LISTED, rounds
 from floorsweep.sweep.pool import Call, Crashed
-from floorsweep.sweep.racing import race
 from floorsweep.sweep.records import Records
+from floorsweep.sweep.shortlist import Digests, digest_of, digest_width, select
 from floorsweep.sweep.space import Design, Designs
 from floorsweep.sweep.study import Study
 
-MOST_DESIGNS = 10_000_000
 MOST_REPLICATIONS = 2_000_000_000
-DEFAULT_SAMPLES = 256
-SHORTLIST = 2000
+_FEWEST_TO_CHOOSE = 800  # replications, without a budget; the choice stops sooner once it is settled
+_MOST_TO_CHOOSE = 50_000
 _WRITERS = 3  # threads
 _SAMPLED = 20_000  # designs kept for the report
-
-
-class Listing:
-    """The designs of a sweep, numbered from 1."""
-
-    def __init__(self, study: Study) -> None:
-        self.space, spec = study.space, study.plan.sweep
-        if not self.space.variables:
-            raise InputError("there is nothing to sweep. Add `vary`, as in {stations.weld.buffer: {min: 0, max: 20}}.")
-        self.method = spec.method or ("sobol" if spec.samples or self.space.is_continuous else "grid")
-        self._wanted = self.space.size if self.method == "grid" else spec.samples or DEFAULT_SAMPLES
-        self._seed = study.run.seed
-        if self._wanted > MOST_DESIGNS:
-            size = f"{self._wanted:,}" if self._wanted < 10**15 else f"about 10^{len(str(self._wanted)) - 1}"
-            raise InputError(
-                f"{size} designs are past the limit of {MOST_DESIGNS:,}. Take a sample (--samples 1000), "
-                "give ranges a `step`, or use `optimize`.",
-                "vary",
-            )
-
-    @cached_property
-    def _sample(self) -> Designs:
-        return self.space.sample(self.method, self._wanted, self._seed)
-
-    def __len__(self) -> int:
-        return self._wanted if self.method == "grid" else len(self._sample)
-
-    def pick(self, places: Any) -> Designs:
-        return self.space.numbered(np.asarray(places)) if self.method == "grid" else self._sample[places]
-
-    def slice(self, start: int, stop: int) -> Designs:
-        return self.pick(np.arange(start, stop))
-
-    def number(self, design: Design) -> int:
-        """0 for a design that is not among them."""
-        if self.method == "grid":
-            return 1 + self.space.rank(design)
-        return next(iter(1 + np.flatnonzero((self._sample == design).all(axis=1))), np.int64(0)).item()
 
 
 def check_sweep(study: Study) -> None:
@@ -86,20 +47,8 @@ class Slice(NamedTuple):
 
     replications: Any  # Parquet
     lines: Any  # of designs.csv
-    digest: bytes  # an array with a row per design: its violation of the limits, then its mean scores
+    digest: bytes  # an array with a row per design: see `shortlist.Digests`
     failures: list[tuple[int, Design, Failure]]
-
-
-def _digest(records: Records, aims: Aims, designs: Designs, rows: Floats, overloaded: Any) -> Floats:
-    metrics = records.metrics
-    if not aims.goals:
-        return np.column_stack([np.zeros(len(rows)), metrics.pseudo_values(rows, metrics.names[:1]).mean(axis=1)])
-    means = aims.scores(metrics, designs, rows).mean(axis=1)
-    violation = (np.maximum(means[:, len(aims.goals) :], 0) / [limit.scale for limit in aims.limits]).sum(axis=1)
-    barred = overloaded & aims.needs_steady_state
-    if aims.needs_finished_orders and metrics.helpers:
-        barred |= rows[..., metrics.place["unfinished"]].any(axis=1)
-    return np.column_stack([violation + BARRED * barred, means])
 
 
 def pack(
@@ -118,11 +67,11 @@ def pack(
     flat = np.concatenate([outcome.rows for outcome in outcomes])
     rows = flat[np.repeat(sound, lengths)].reshape(-1, count, flat.shape[1])
     estimates = np.full((len(designs), 2 * len(records.metrics.names)), np.nan)
-    digest = np.full((len(designs), 1 + (len(aims.goals) + len(aims.limits) if aims.goals else 1)), np.nan)
+    digest = np.full((len(designs), digest_width(aims)), np.nan)
     if sound.any():
         estimates[sound], digest[sound] = (
             records.estimates(rows),
-            _digest(records, aims, designs[sound], rows, overloaded[sound]),
+            digest_of(records.metrics, aims, designs[sound], rows, overloaded[sound]),
         )
     statuses = [
         o.failure.status if o.failure else "overloaded" if over else "ok"
@@ -253,29 +202,18 @@ def _run_all(campaign: Campaign, listing: Listing, journal: Journal, count: int)
             campaign.count(stop * count)
 
 
-def _shortlist(digests: Floats, size: int) -> list[int]:
-    """The places of the most promising designs, best first."""
-    sound = np.flatnonzero(np.isfinite(digests).all(axis=1))
-    violations, losses = digests[sound, 0], digests[sound, 1:]
-    if losses.shape[1] == 1 or len(sound) == 0:
-        order = np.lexsort([losses[:, 0], violations])
-        near = np.lexsort([losses[:, 0], violations > 0.02])  # also those that may be outside a limit by chance
-        return list(dict.fromkeys(sound[np.column_stack([order[:size], near[:size]]).ravel()].tolist()))[:size]
-    spread = (losses - losses.min(axis=0)) / np.maximum(np.ptp(losses, axis=0), 1e-300)
-    weights = np.random.default_rng(0).dirichlet(np.full(losses.shape[1], 0.5), 100)
-    near = np.unique([np.argsort((spread * w).max(axis=1) + 1e3 * violations, kind="stable")[:20] for w in weights])
-    return sound[near[np.lexsort([fronts(losses[near]), violations[near]])]][:size].tolist()  # type: ignore[no-any-return]
-
-
-def _select(contest: Contest, listing: Listing, digests: Floats) -> Summary:
-    """Race the sweep's best on new replications: those that ranked them would flatter them."""
-    contest.campaign.display.stage("Racing the best designs")
-    first = 4 if contest.left() >= 200 else 2
-    places = _shortlist(digests, int(np.clip(contest.left(0.25) // first, 2, SHORTLIST)))
-    designs = list(map(tuple, listing.pick(places).tolist())) if places else []
-    sound = contest.ledger.ensure(designs, first, contest.stream)
-    climb = listing.method == "grid" and len(places) < len(digests)
-    return conclude(contest, *race(contest, sound, first, 0.65, climb))[0]
+def _to_choose(campaign: Campaign, swept: int) -> int:
+    """The replications for choosing the best design."""
+    budget = campaign.study.plan.budget.replications
+    if budget and budget - swept - campaign.pilots >= FEWEST:
+        return budget - swept - campaign.pilots
+    if not budget:
+        return int(np.clip(swept // 4, _FEWEST_TO_CHOOSE, _MOST_TO_CHOOSE))
+    campaign.warnings.append(
+        f"The budget of {budget:,} replications is too small for this sweep, which takes {swept + campaign.pilots:,} "
+        "and more to choose. Lower `run.replications`, take a sample, or use `optimize`."
+    )
+    return int(np.clip(swept // 4, 100, _MOST_TO_CHOOSE))
 
 
 def sweep(campaign: Campaign) -> Summary:
@@ -283,7 +221,10 @@ def sweep(campaign: Campaign) -> Summary:
     goals, budget = campaign.aims.goals, study.plan.budget.replications
     count = study.run.replications
     if budget and "replications" not in study.run.model_fields_set:
-        count = int(np.clip(budget * (0.6 if goals else 1) // len(listing), 1, count))
+        room = budget - campaign.pilots
+        if goals:
+            room = min(int(0.6 * room), room - FEWEST)
+        count = int(np.clip(room // len(listing), 1, count))
     count = folder.manifest().get("each", count)
     folder.note(each=count)
     swept = len(listing) * count
@@ -291,16 +232,13 @@ def sweep(campaign: Campaign) -> Summary:
     campaign.ledger, journal = campaign.new_ledger(), Journal(campaign)
     campaign.expect(swept)
     _run_all(campaign, listing, journal, count)
-    digests = journal.close()
+    digests = Digests(journal.close(), len(goals))
 
-    kept = (
-        np.unique(np.random.default_rng(0).integers(len(digests), size=_SAMPLED))
-        if len(digests) > _SAMPLED
-        else np.arange(len(digests))
-    )
-    means = np.where(digests[kept, :1] < BARRED, digests[kept, 1:], np.nan)
+    kept = np.arange(len(listing))
+    if len(listing) > _SAMPLED:
+        kept = np.unique(np.random.default_rng(0).integers(len(listing), size=_SAMPLED))
+    means = np.where(digests.violations[kept, None] < BARRED, digests.means[kept], np.nan)
     about, results = campaign.aims.telling(means) if goals else (campaign.metrics.names[0], means[:, 0])
-    digests = digests[:, : 1 + len(goals)]
     sample = listing.pick(kept)
     facts: Summary = {
         "designs": len(listing),
@@ -312,18 +250,13 @@ def sweep(campaign: Campaign) -> Summary:
         },
         "failed": len(journal.failures),
         "failures": [campaign.failure(n, tuple(d), Failure(*f)) for n, d, f in journal.failures[:MOST_FAILURES_LISTED]],
-        "leading": [place + 1 for place in _shortlist(digests, 100)] if goals else [],
+        "leading": [place + 1 for place in digests.shortlist(100)] if goals else [],
     }
     if not goals:
         return campaign.summary(replications=swept, **facts)
-    spare = (budget or 0) - swept - campaign.pilots
-    if budget and spare < FEWEST:
-        campaign.warnings.append(
-            f"The sweep alone takes {swept:,} replications, which is past the budget of {budget:,}."
-        )
-    spare = spare if spare >= FEWEST else int(np.clip(swept // 4, 100, 50_000))
+    spare = _to_choose(campaign, swept)
     for contest in rounds(campaign, swept + campaign.pilots + spare, swept + campaign.pilots, 1):
-        answer = _select(contest, listing, digests)
+        answer = select(contest, listing, digests)
         selecting = campaign.earlier + contest.ledger.spent - swept - campaign.pilots
         folder.write(
             "result.json", campaign.summary(replications=swept, selection_replications=selecting, **facts, **answer)

@@ -4,11 +4,16 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from floorsweep.core.metrics import HEADLINE, kind
 from floorsweep.core.times import spelled
+from floorsweep.sweep.aims import Goal
 from floorsweep.sweep.space import label
 
 Figure = Mapping[str, Any]
+_MOST_TIES = 3
+_MOST_NAMED = 5  # designs in the notes under a result
 TITLES = {
     "throughput": "Throughput",
     "wip": "Work in process",
@@ -141,10 +146,27 @@ def differences_text(params: Mapping[str, Any], other: Mapping[str, Any], most: 
 
 
 def finding(summary: Mapping[str, Any]) -> str:
-    """The answer in a sentence or two."""
+    """The answer in a few sentences."""
+    sentences = [_choice(summary)]
     verdicts = (summary.get("best") or {}).get("constraints", [])
-    unsure = " and ".join(entry["constraint"] for entry in verdicts if entry["verdict"] != "meets")
-    return _choice(summary) + f" Whether it meets {unsure} is too close to call." * bool(unsure)
+    if unsure := " and ".join(entry["constraint"] for entry in verdicts if entry["verdict"] != "meets"):
+        sentences.append(f"Whether it meets {unsure} is too close to call.")
+    if open_cases := _open_cases(summary.get("selection", {})):
+        designs = "One design is" if open_cases == 1 else f"{open_cases:,} designs are"
+        sentences.append(f"{designs} better on the goal, but too close to a limit to call.")
+    return " ".join(sentences)
+
+
+def _open_cases(selection: Mapping[str, Any]) -> int:
+    return int(selection.get("borderline_total", len(selection.get("borderline", []))))
+
+
+def _goal_unit(summary: Mapping[str, Any]) -> str:
+    return str(summary["units"].get(summary["goals"][0]["name"], ""))
+
+
+def _spoken(name: str) -> str:
+    return SPOKEN.get(name, goal_text(name))
 
 
 def _choice(summary: Mapping[str, Any]) -> str:
@@ -152,27 +174,78 @@ def _choice(summary: Mapping[str, Any]) -> str:
     if "best" not in summary:
         return "The study has no `goal`, so no design is called best."
     if best is None:
-        return "No design tried is feasible." + " The nearest is shown." * bool(summary["nearest"])
+        return "No design tried is feasible." + (" The nearest is shown." if summary["nearest"] else "")
+    front = [design["design"] for design in summary.get("front", [best])]
+    if base and front == [base["design"]]:
+        return "Keep the design as written: no change tried is clearly better."
     if "front" in summary:
-        names = " and ".join(goal["name"] for goal in summary["goals"])
-        return (
-            f"{len(summary['front'])} designs are on the Pareto front of {names}. "
-            "The one shown is the best on the first."
-        )
-    if base and base["design"] == best["design"]:
-        return "Keep the design as written: none tried was better."
-    goal, unit = summary["goals"][0], summary["units"].get(summary["goals"][0]["name"], "")
+        return _front_text(summary, front)
     changes = differences_text(best["params"], base["params"] if base else {}, most=4)
-    name = SPOKEN.get(goal["name"], goal_text(goal["name"]))
-    reached = f"Best design: {changes}. It brings {name} to {worded(best['goals'][0], unit)}"
-    if not base or "goal_gains" not in best or best["goal_gains"][0]["mean"] is None:
-        return f"{reached}." + (
-            f" The design as written has status '{base['status']}'." if base and base["status"] != "ok" else ""
-        )
-    gain = best["goal_gains"][0]
-    doubt = "" if is_clear(gain) or not gain["mean"] else ", and within chance"
-    infeasible = " The design as written is not feasible." if base["status"] != "ok" else ""
-    return f"{reached}, which is {worded(gain, unit, signed=True)} against the design as written{doubt}.{infeasible}"
+    name, unit = _spoken(summary["goals"][0]["name"]), _goal_unit(summary)
+    text = f"Best design: {changes}. It brings {name} to {worded(best['goals'][0], unit)}"
+    gain = best.get("goal_gains", [{"mean": None}])[0]
+    if gain["mean"] is not None:
+        text += f", which is {worded(gain, unit, signed=True)} against the design as written"
+    return f"{text}. {_base_text(base)}".strip() if base else f"{text}."
+
+
+def _front_text(summary: Mapping[str, Any], front: list[int]) -> str:
+    names = " and ".join(goal["name"] for goal in summary["goals"])
+    if len(front) == 1:
+        return f"One design is the whole Pareto front of {names}."
+    text = f"{len(front)} designs are on the Pareto front of {names}. The one shown is the best on the first."
+    if (base := summary.get("base")) and base["design"] in front:
+        text += f" The design as written, number {base['design']}, is one of them."
+    return text
+
+
+def _base_text(base: Mapping[str, Any]) -> str:
+    """Why the design as written could not be kept, if its goal is not the reason."""
+    if base["status"] == "infeasible":
+        return "The design as written is not feasible."
+    if base["status"] != "ok":
+        return f"The design as written has status '{base['status']}'."
+    if unsure := [entry["constraint"] for entry in base["constraints"] if entry["verdict"] != "meets"]:
+        return f"The design as written could not be shown to meet {' and '.join(unsure)}."
+    return ""
+
+
+def guarantee(selection: Mapping[str, Any], goal: Goal, unit: str, wanted: float, is_limited: bool) -> str:
+    """What is known of the recommended design. `wanted` is `search.indifference`, or 0."""
+
+    def amount(value: float) -> str:
+        shown = 100 * value if unit == "share" else value
+        return f"{np.format_float_positional(shown, precision=10, trim='-')} {unit_name(unit, signed=True)}".strip()
+
+    rivals, name = len(selection["finalists"]) - 1, _spoken(goal.name)
+    if goal.is_known:
+        among = "design that was shown to meet the limits" if is_limited else "finalist"
+        beyond = f" by more than {amount(selection['reached'])}" if selection["reached"] else ""
+        return f"The goal is known exactly, and no {among} is better on it{beyond}."
+    if not rivals:
+        return "No other design was left to compare it with."
+    if "reached" not in selection:
+        return "The budget was too small to compare the finalists, so nothing is guaranteed."
+    others = "the other finalist is not" if rivals == 1 else f"none of the {rivals} other finalists is"
+    beyond = f" by more than {amount(selection['reached'])}" if selection["reached"] else ""
+    text = f"With 95% confidence, {others} better on {name}{beyond}."
+    if not selection["guaranteed"]:
+        text += f" The {amount(wanted)} asked for in `search.indifference` needs a larger budget."
+    return f"{text} Designs that were not finalists are not covered."
+
+
+def _named(design: Mapping[str, Any], best: Mapping[str, Any]) -> str:
+    return f"design {design['design']} ({differences_text(design['params'], best['params'])})"
+
+
+def _open_case_text(summary: Mapping[str, Any], design: Mapping[str, Any]) -> str:
+    text = f"Too close to a limit to call: {_named(design, summary['best'])}"
+    if "goals" not in design:  # results of 0.2.0 hold no figures for it
+        return f"{text}."
+    unsure = [entry for entry in design["constraints"] if entry["verdict"] != "meets"] or design["constraints"]
+    figures = [f"{entry['metric']} {worded(entry, summary['units'].get(entry['metric'], ''))}" for entry in unsure]
+    goal = f"{_spoken(summary['goals'][0]['name'])} to {worded(design['goals'][0], _goal_unit(summary))}"
+    return f"{text} brings {goal}, with {' and '.join(figures[:3])} in {unsure[0]['replications']:,} replications."
 
 
 def selection_notes(summary: Mapping[str, Any]) -> list[str]:
@@ -180,14 +253,18 @@ def selection_notes(summary: Mapping[str, Any]) -> list[str]:
     if not selection or not best:
         return []
     notes = [selection["statement"]]
-    for key, words in (
-        ("too_close", "Too close to call"),
-        ("borderline", "Better on the goal, but too close to a limit to call"),
-    ):
-        if others := selection[key]:
-            notes.append(
-                f"{words}: "
-                + "; ".join(f"design {o['design']} ({differences_text(o['params'], best['params'])})" for o in others)
-                + "."
-            )
+    if challenger := selection.get("challenger"):
+        gain = worded(challenger["goal_gains"][0], _goal_unit(summary), signed=True)
+        name = _spoken(summary["goals"][0]["name"])
+        notes.append(f"The best change tried is {_named(challenger, best)}. It changes {name} by {gain}.")
+    if ties := selection["too_close"]:
+        names = "; ".join(_named(design, best) for design in ties[:_MOST_TIES])
+        more = f"; and {len(ties) - _MOST_TIES} more" if len(ties) > _MOST_TIES else ""
+        notes.append(f"On the goal it cannot be told apart from {names}{more}.")
+    named = selection["borderline"][:_MOST_NAMED]
+    notes += [_open_case_text(summary, design) for design in named]
+    if (unnamed := _open_cases(selection) - len(named)) > 0:
+        notes.append(f"And {unnamed:,} more: see `selection.borderline` in result.json, and designs.csv.")
+    if named:
+        notes.append("To settle more, run the study again with a larger budget. It goes on from where it stopped.")
     return notes

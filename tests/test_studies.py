@@ -120,10 +120,7 @@ def test_the_search_finds_the_exact_optimum():
     best = max(worth(rate, buffer) for rate in range(70, 110, 2) for buffer in range(10))
     assert worth(*result.best.values()) > best - 0.06
     assert result.summary["replications"] == len(result.replications) <= 3000
-    assert (
-        "Kim and Nelson" in result.summary["selection"]["statement"]
-        or "budget ended" in result.summary["selection"]["statement"]
-    )
+    assert result.summary["selection"]["indifference"] < 0.1
 
 
 def test_among_equal_designs_the_winners_interval_covers_the_truth(monkeypatch):

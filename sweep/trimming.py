@@ -1,0 +1,157 @@
+"""Taking from a winner what it does not need.
+
+Every smaller design is compared with the winner itself, never with the last one accepted, so that a chain of ties
+cannot lead downhill. A first pass on few replications finds a candidate, which must then hold on ever more.
+"""
+
+from collections.abc import Callable
+from itertools import islice
+
+from floorsweep.sweep.contest import SAFE, Contest
+from floorsweep.sweep.scope import Scope
+from floorsweep.sweep.simplicity import Simplicity
+from floorsweep.sweep.space import Design
+
+_FIRST = 8  # replications; fewer cannot tell much apart
+_ALIKE = 256  # replications, after which a design that gave the winner's figures in each needs no more
+_EARLY_ERROR = 0.002  # of calling a design worse, before it has all the replications of its pass
+_ERROR = 0.02  # the same at the end of a pass
+_RIVALS = 6  # smaller designs from the search that are tried as they are
+
+
+class Trimming:
+    def __init__(
+        self,
+        contest: Contest,
+        scope: Scope,
+        simplicity: Simplicity,
+        winner: Design,
+        stream: int,
+        is_acceptable: Callable[[Design], bool] = lambda design: True,
+    ) -> None:
+        self.contest, self.scope, self.simplicity = contest, scope, simplicity
+        self.winner, self.stream, self._is_acceptable = winner, stream, is_acceptable
+        self._tolerance = 0.0
+        if contest.goals == 1:
+            self._tolerance = (contest.campaign.study.plan.search.indifference or 0) / 2
+        self._count, self._until = _FIRST, 0.0
+
+    def _is_worse(self, design: Design, error: float) -> bool:
+        """Clearly so on a goal, or on a limit that it is not safely within."""
+        contest, goals = self.contest, self.contest.goals
+        for goal in contest.aims.goals:
+            if goal.is_known and goal.known_gap(design, self.winner) > self._tolerance:
+                return True
+        least = contest.gap(design, self.winner, list({contest.stream, self.stream})).least(error)
+        if (least[:goals] > self._tolerance).any():
+            return True
+        count = contest.count(design, self.stream)
+        if not count or not (least[goals:] > 0).any():
+            return False
+        return contest.standing(design, count, 2 * SAFE, self.stream)[0] > 0
+
+    def _is_cheaper(self, design: Design) -> bool:
+        goal = self.contest.aims.goals[0]
+        return goal.is_known and goal.known_gap(design, self.winner) < 0
+
+    def _ties(self, design: Design) -> bool:
+        """Whether it cannot be told from the winner on this pass's replications. Without the budget for them, no."""
+        contest, pair = self.contest, [design, self.winner]
+        if design not in self.scope or any(member in contest.ledger.failures for member in pair):
+            return False
+        if contest.goals == 1 and contest.aims.limits and self._is_cheaper(design):
+            return False  # whether those meet the limits has been looked into
+        while True:
+            had = min(contest.count(member, self.stream) for member in pair)
+            if self._is_worse(design, _ERROR if had >= self._count else _EARLY_ERROR):
+                return False
+            if had >= self._count:
+                return contest.may_win(design, self.stream) and self._is_acceptable(design)
+            count = min(max(2 * had, _FIRST), self._count)
+            if not contest.affords(pair, count, self.stream, self._until):
+                return False
+            if len(contest.ledger.ensure(pair, count, self.stream)) < 2 or not contest.may_win(design, self.stream):
+                return False
+
+    def _is_alike(self, design: Design) -> bool:
+        """Whether it gave the winner's goals in every replication."""
+        gap, goals = self.contest.gap(design, self.winner, [self.stream]), self.contest.goals
+        return not gap.mean[:goals].any() and not gap.spread[:goals].any()
+
+    def _along(self, design: Design, index: int, start: int) -> Design:
+        """The simplest value of one variable that ties. Steps double from the simplest up, since a design that is much
+        worse shows it at once, and halve again once one ties."""
+        way = self.simplicity.between(index, start, design[index])
+        candidates = [(*design[:index], position, *design[index + 1 :]) for position in way]
+        is_count = self.simplicity.is_count(index)
+        halvings = range(1, len(way).bit_length() + 1 if is_count else 4)
+        worse, tie = -1, len(way)
+        for step in sorted({0, *(len(way) >> halving for halving in halvings)}) if way else ():
+            if self._ties(candidates[step]):
+                tie = step
+                break
+            worse = step
+        must_be_alike = tie == len(way) and not is_count  # near a smooth optimum a small step always ties, and loses
+        while tie - worse > max(1, len(way) // (50 if is_count else 16)):
+            middle = (worse + tie) // 2
+            if self._ties(candidates[middle]) and (not must_be_alike or self._is_alike(candidates[middle])):
+                tie = middle
+            else:
+                worse = middle
+        return [*candidates, design][tie]
+
+    def _toward(self, design: Design, target: Design, groups: list[list[int]]) -> Design:
+        """Give as many of these variables as possible the target's values: all at once, or else half by half."""
+        groups = [group for group in groups if any(design[index] != target[index] for index in group)]
+        if not groups or self.contest.left(self._until) < _FIRST:
+            return design
+        moved = {index for group in groups for index in group}
+        candidate = tuple(target[index] if index in moved else design[index] for index in range(len(design)))
+        if self.simplicity.size(candidate) < self.simplicity.size(design) and self._ties(candidate):
+            return candidate
+        if len(groups) > 1:
+            half = len(groups) // 2
+            return self._toward(self._toward(design, target, groups[:half]), target, groups[half:])
+        if len(moved) > 1:
+            return design
+        index = moved.pop()
+        return self._along(design, index, target[index])
+
+    def _smaller_rivals(self) -> list[Design]:
+        """From the search, since no step of one variable may lead to them: a machine fewer for some places more."""
+        contest, simplicity = self.contest, self.simplicity
+        smaller = [design for design in contest.ledger.numbers if design and simplicity.is_simpler(design, self.winner)]
+        smaller.sort(key=simplicity.size)
+        ties = (design for design in smaller if contest.may_win(design) and not self._is_worse(design, _ERROR))
+        return list(islice(ties, _RIVALS))
+
+    def _pass(self, target: Design, rivals: list[Design]) -> Design:
+        start = next((rival for rival in rivals if self._ties(rival)), self.winner)
+        return self._toward(start, target, self.simplicity.groups)
+
+    def _is_settled(self, design: Design) -> bool:
+        contest = self.contest
+        gap = contest.gap(design, self.winner, [self.stream])
+        if self._tolerance and (gap.most(_EARLY_ERROR)[: contest.goals] <= self._tolerance).all():
+            return True
+        if gap.spread[: contest.goals].any():
+            return False
+        is_known = all(goal.is_known for goal in contest.aims.goals)
+        return self._count >= (4 * _FIRST if is_known or contest.is_exact(design, self.stream) else _ALIKE)
+
+    def simplest(self, until: float) -> Design:
+        """The simplest design found that cannot be told from the winner, within this share of the budget."""
+        if not self.winner:  # the design as written, outside the space
+            return self.winner
+        rivals = self._smaller_rivals()
+        self._until = self.contest.part(0.45, until)
+        design = self._pass(self.simplicity.simplest(self.winner), rivals)
+        self._until = until
+        while design != self.winner and not self._is_settled(design):
+            count = min(8 * self._count, self.contest.left(until) // 4)  # the rest is for a retreat
+            if count < 1.5 * self._count:
+                break
+            self._count = count
+            if not self._ties(design):
+                design = self._pass(design, rivals)
+        return design

@@ -87,7 +87,7 @@ class _Selection:
         if gap.mean[0] >= 0 or not 0 < gap.spread[0] < math.inf:
             return 0
         gain = max(-gap.most(0.16)[0], -gap.mean[0] / 3)
-        return math.ceil((4 * gap.spread[0] / gain) ** 2)
+        return math.ceil(float(4 * gap.spread[0] / gain) ** 2)
 
     def _until(self, winner: Design) -> float:
         """The share of the budget for choosing. A close duel with the design as written takes most of the rest."""
@@ -245,16 +245,14 @@ class _Selection:
             facts["reached"] = _rounded_up(reached)
             facts["indifference"] = max(facts["reached"], playoff.wanted)
         if self.challenger is not None:
-            facts["challenger"] = {key: check.described(self.challenger)[key] for key in _OF_A_CHALLENGER}
+            described = check.described(self.challenger)
+            facts["challenger"] = {key: described[key] for key in ("design", "params", "goals", "goal_gains")}
         unit = self.check.campaign.metrics.unit(self.goal.name)
         return facts | {"statement": guarantee(facts, self.goal, unit, playoff.wanted, bool(self.contest.aims.limits))}
 
     def _too_close(self, best: Design) -> list[Design]:
         playoff = self.playoff
         return [rival for rival in playoff.rivals(best) if not playoff.beats(rival, best)]
-
-
-_OF_A_CHALLENGER = ("design", "params", "goals", "goal_gains")
 
 
 def _nearest(check: Confirmation, finalists: list[Design]) -> Summary | None:

@@ -205,10 +205,11 @@ def _run_all(campaign: Campaign, listing: Listing, journal: Journal, count: int)
 def _to_choose(campaign: Campaign, swept: int) -> int:
     """The replications for choosing the best design."""
     budget = campaign.study.plan.budget.replications
-    if budget and budget - swept - campaign.pilots >= FEWEST:
-        return budget - swept - campaign.pilots
     if not budget:
         return int(np.clip(swept // 4, _FEWEST_TO_CHOOSE, _MOST_TO_CHOOSE))
+    spare: int = budget - swept - campaign.pilots
+    if spare >= FEWEST:
+        return spare
     campaign.warnings.append(
         f"The budget of {budget:,} replications is too small for this sweep, which takes {swept + campaign.pilots:,} "
         "and more to choose. Lower `run.replications`, take a sample, or use `optimize`."

@@ -73,16 +73,21 @@ def by_product(summary: Summary, total: bool = False) -> Rows:
 
 
 def front(summary: Summary) -> Rows:
-    goals = [goal["name"] for goal in summary.get("goals", [])]
-    rows = [
-        [
-            str(d["design"]),
-            differences_text(d["params"], {}),
-            *(worded(f, summary["units"].get(g, "")) for f, g in zip(d["goals"], goals, strict=True)),
+    if not (members := summary.get("front")):
+        return []
+    goals = [goal["name"] for goal in summary["goals"]]
+    rows = [["Design", "Variables", *goals]]
+    for design in members:
+        cells = [
+            worded(found, summary["units"].get(goal, "")) for found, goal in zip(design["goals"], goals, strict=True)
         ]
-        for d in summary.get("front", [])
-    ]
-    return [["Design", "Variables", *goals], *rows] if rows else []
+        rows.append([str(design["design"]), differences_text(design["params"], {}), *cells])
+    if members[0]["constraints"]:
+        rows[0].append("Limits")
+        for row, design in zip(rows[1:], members, strict=True):
+            is_sure = all(entry["verdict"] == "meets" for entry in design["constraints"])
+            row.append("meets" if is_sure else "too close to call")
+    return rows
 
 
 def designs(summary: Summary, most: int) -> Rows:

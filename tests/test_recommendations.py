@@ -1,5 +1,7 @@
 """What a search or a sweep recommends, and whether what it says of that is true."""
 
+from statistics import median
+
 import pytest
 import yaml
 from helpers import LOCAL, book, exponential, line, write
@@ -129,13 +131,14 @@ def test_ties_do_not_lead_downhill():
 
 def test_the_stated_precision_is_true_of_the_design_recommended():
     study = model("{'z': 0.1 * x + own}", 500, vary={X: {"min": 0, "max": 7}}, goal={"maximize": "z"})
-    false = 0
+    false, stated = 0, []
     for summary in over_seeds(study, 40):
         selection = summary["selection"]
         shortfall = 0.1 * (max(design["params"][X] for design in selection["finalists"]) - chosen(summary))
         false += shortfall > selection["indifference"]
-        assert selection["indifference"] < 1.6
+        stated.append(selection["indifference"])
     assert false <= 2
+    assert median(stated) < 1  # 3.7 standard errors of a difference over 28 pairs, the least that a finalist gets
 
 
 def test_a_sweep_without_a_budget_states_a_useful_precision_with_its_unit():

@@ -17,6 +17,7 @@ from floorsweep.core.passes import JobMix
 from floorsweep.core.programme import Plan
 from floorsweep.core.resources import Resources
 from floorsweep.core.response import responses
+from floorsweep.core.rotas import Response
 from floorsweep.core.workload import Workload
 
 
@@ -80,7 +81,7 @@ class Capacity:
             return self._usual_plan(standing_repairs, waits)
         return workload, plan
 
-    def _usual_plan(self, standing_repairs: bool, waits: dict[str, float]) -> tuple[Workload, Plan]:
+    def _usual_plan(self, standing_repairs: bool, waits: dict[str, Response]) -> tuple[Workload, Plan]:
         workload = Workload(Resources(self.factory, self._jobs, Case.USUAL, standing_repairs, waits))
         if self.window:
             for machines in workload.machines.values():

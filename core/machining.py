@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -51,7 +52,7 @@ class Machines:
         self._jobs = jobs
         self.rota = rotas[station.crew] if station.crew else None
         self.speed = self.rota.speed(name, case) if self.rota else 1.0
-        self.batch = min(station.batch.size, station.places or station.batch.size) if station.batch else 1
+        self.batch = self._largest_batch()
         self.transit = station.conveyor.transit if station.conveyor else 0
         self.finishes = station.at_shift_end == "finish"
         self.open = Hours.of(factory, station.shifts)
@@ -70,6 +71,28 @@ class Machines:
     @property
     def has_shifts(self) -> bool:
         return bool(self.open.closings) or bool(self.rota and self.rota.has_shifts)
+
+    @cached_property
+    def from_elsewhere(self) -> float:
+        """The least share of jobs that need room in front of it. One that comes straight back gets a place anyway."""
+        if self.case is Case.USUAL:
+            return 1
+        for name, product in self.factory.products.items():
+            steps = self.factory.visits(name).get(self.name, [])
+            if any(later == step + 1 or product.route_order == "random" for step, later in pairwise(steps)):
+                return 0
+            if steps and any(self.name in self.factory.visits(part) for part in product.parts):
+                return 0  # the assembly takes its last part's place on the machine
+        return 1 - self.station.rework.share if self.station.rework else 1
+
+    def _largest_batch(self) -> int:
+        batch = self.station.batch
+        if batch is None:
+            return 1
+        places = self.station.places
+        if places and places < batch.size and self.from_elsewhere == 1:
+            return places
+        return batch.size
 
     def _starting_hours(self) -> Hours:
         """A job starts only while the station is open and its workers are on duty."""
@@ -177,7 +200,8 @@ class Machines:
         if self.case is Case.USUAL:
             return True
         memoryless = all(stop.is_memoryless for stops in self._spoilers.values() for stop in stops)
-        return memoryless and self.batch == 1 and (self._slowest == self.speed or self.station.load is not None)
+        one_speed = self._slowest == self.speed or self.station.load is not None
+        return memoryless and one_speed and self.batch == 1 and not self.factory.plant.demand.times_known
 
     @property
     def uncounted_scrap(self) -> float:

@@ -10,23 +10,20 @@ from floorsweep.core.overruns import Case
 from floorsweep.core.passes import JobMix
 from floorsweep.core.plant import Option
 from floorsweep.core.programme import Tally, Uses, add
-from floorsweep.core.rotas import Rota
+from floorsweep.core.rotas import Response, Rota
 from floorsweep.core.staffing import Staffing
 
 
 class Resources:
     def __init__(
-        self, factory: Factory, jobs: JobMix, case: Case, standing_repairs: bool, responses: Mapping[str, float]
+        self, factory: Factory, jobs: JobMix, case: Case, standing_repairs: bool, responses: Mapping[str, Response]
     ) -> None:
-        """With `standing_repairs`, stops on the calendar clock call for their crews however little is made.
-
-        `responses` are the minutes that a stopped machine waits for a busy crew.
-        """
+        """With `standing_repairs`, stops on the calendar clock call for their crews however little is made."""
         plant = factory.plant
         self.factory = factory
         self.case = case
         self.standing_repairs = standing_repairs
-        rotas = {name: Rota(factory, name, responses.get(name, 0)) for name in plant.crews}
+        rotas = {name: Rota(factory, name, responses.get(name)) for name in plant.crews}
         self.machines = {name: Machines(factory, name, rotas, case, jobs) for name in plant.stations}
         served = defaultdict[str | None, list[Machines]](list)
         for machines in self.machines.values() if rotas else ():

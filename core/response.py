@@ -6,6 +6,7 @@ from floorsweep.core.hours import union
 from floorsweep.core.overruns import Spell
 from floorsweep.core.programme import Plan
 from floorsweep.core.resources import Resources
+from floorsweep.core.rotas import Response
 from floorsweep.core.staffing import Staffing
 
 _NEGLIGIBLE = 0.005  # of a repair's time
@@ -20,28 +21,25 @@ def _waits_per_repair(machines: int, menders: int, ratio: float) -> float:
     return float(chances @ (down - in_repair) / (chances @ in_repair))
 
 
-def _response(crew: Staffing, plan: Plan) -> float:
+def _response(crew: Staffing, plan: Plan) -> Response | None:
     machines = sum(one.station.machines for one in crew.mended)
     on_duty = union(limit.hours for limit in crew.limits.values()).share
     menders = round(sum(group.size * group.hours.share for group in crew.rota.groups) / on_duty)
     at_work = sum(plan.used.get(limit, 0) for limit in crew.limits.values()) / plan.minutes / on_duty
     if machines <= menders or not 0 < at_work < machines:
-        return 0
+        return None
     repairs = [
         Spell.of(stop.work, stop.speed, stop.rate * one.station.machines)
         for one in crew.mended
         for stop in (one.stops.all if one.stops else ())
         if stop.cause.crew == crew.rota.name
     ]
-    work = sum(repair.weight * repair.mean for repair in repairs)
-    # What is left of a repair under way: its mean for exponential repairs, and half of that for fixed ones.
-    left = sum(repair.weight * repair.mean * repair.overshoot for repair in repairs) / (2 * work)
-    waits = _waits_per_repair(machines, menders, at_work / (machines - at_work))
-    return left * waits if waits > _NEGLIGIBLE else 0
+    ahead = _waits_per_repair(machines, menders, at_work / (machines - at_work))
+    return Response(repairs, ahead) if ahead > _NEGLIGIBLE else None
 
 
-def responses(resources: Resources, plan: Plan) -> dict[str, float]:
-    """In minutes, for the crews that only repair and that keep machines waiting, at the load that a plan gives them."""
+def responses(resources: Resources, plan: Plan) -> dict[str, Response]:
+    """For the crews that only repair and that keep machines waiting, at the load that a plan gives them."""
     if not 0 < plan.minutes < np.inf:
         return {}
     crews = {name: crew for name, crew in resources.crews.items() if crew.mended and not crew.attended}

@@ -3,10 +3,12 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
+from typing import NamedTuple
 
 from floorsweep.core.factory import Factory
 from floorsweep.core.hours import ALWAYS, Hours, joined, pieces
-from floorsweep.core.overruns import Case
+from floorsweep.core.overruns import Case, Spell
 from floorsweep.core.plant import Member
 
 
@@ -24,9 +26,21 @@ class Group:
         return self.speed if self.skills is None else self.speed * self.skills.get(station, 0)
 
 
+class Response(NamedTuple):
+    """How a crew keeps stopped machines waiting while it is busy with others."""
+
+    repairs: list[Spell]
+    ahead: float  # the mean number of repairs that one waits for
+
+    def minutes(self, rate: float) -> float:
+        """For stops that come at this rate. Only one of them waits behind a long repair: the rest do not happen."""
+        work = [repair.weight * repair.mean for repair in self.repairs]
+        left = [min(repair.overshoot / 2, 1 / rate if rate else 0) for repair in self.repairs]
+        return self.ahead * fmean(left, work)
+
+
 class Rota:
-    def __init__(self, factory: Factory, name: str, response: float = 0) -> None:
-        """`response` is the mean time that a stopped machine waits because the crew is busy with others."""
+    def __init__(self, factory: Factory, name: str, response: Response | None) -> None:
         self.name = name
         self.response = response
         self.crew = factory.plant.crews[name]

@@ -2,6 +2,7 @@
 
 import math
 from functools import lru_cache
+from itertools import pairwise
 from statistics import NormalDist
 
 import numpy as np
@@ -72,6 +73,21 @@ def coarse(values: Floats, most: int) -> Floats:
         return values
     sums = np.interp(np.linspace(0, len(values), most + 1), np.arange(len(values) + 1), np.append(0, values.cumsum()))
     return np.asarray(np.diff(sums) * most / len(values))
+
+
+def spread_out(values: Floats, bands: int) -> tuple[Floats, Floats]:
+    """A few values and their chances, with the same mean, such that no share of the draws is any shorter on average.
+
+    The draws within each band are moved to its two ends.
+    """
+    edges = np.linspace(0, len(values), min(bands, len(values)) + 1).astype(int)
+    ends = values[np.minimum(edges, len(values) - 1)]
+    chances = np.zeros(len(ends))
+    for band, (first, last) in enumerate(pairwise(edges)):
+        width = ends[band + 1] - ends[band]
+        upper = (values[first:last].mean() - ends[band]) / width if width else 0
+        chances[band : band + 2] += np.array([1 - upper, upper]) * (last - first) / len(values)
+    return ends, chances
 
 
 def variance(time: Distribution) -> float:

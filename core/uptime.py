@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import combinations
+from statistics import fmean
 from typing import NamedTuple
 
 from floorsweep.core.arrays import Floats
@@ -20,6 +21,7 @@ from floorsweep.core.rotas import Rota
 from floorsweep.core.slices import coarse, renewal_rates, share_beyond, slices
 from floorsweep.core.times import WEEK
 
+_LEAST_KEPT = 0.01  # of the hours. Whether maintenance leaves none at all is for the bound to say
 _SHORT_REPAIR = 120  # minutes. So much of a longer one can fall into time off that counting it would loosen the bound
 
 
@@ -117,7 +119,8 @@ class Stops:
         if cause.crew is None:
             return Stop(cause, rate, work, 1, ALWAYS)
         rota = self.rotas[cause.crew]
-        return Stop(cause, rate, work, rota.speed(self.name, self.case), rota.staffed(self.name), rota.response)
+        wait = rota.response.minutes(rate) if rota.response else 0
+        return Stop(cause, rate, work, rota.speed(self.name, self.case), rota.staffed(self.name), wait)
 
     def _service_rate(self, work: Maintenance) -> float:
         """A service waits for the job in hand. The busy clock then starts anew, and the calendar may skip a date."""
@@ -137,7 +140,10 @@ class Stops:
             return running if failure.clock == "busy" else running / (self.hours.share or 1)
         down = sum(other.repair.average / other.between.average for other in self.station.failures)
         if failure.clock == "busy":
-            return max(work.every * self.hours.share - work.duration.average, 1e-9) / (1 + down)
+            working = work.every * self.hours.share
+            if self.case is Case.USUAL and self.hours.closings:  # a short interval lies within a shift or outside it
+                working = max(working, min(work.every, fmean(closing.after for closing in self.hours.closings)))
+            return max(working - work.duration.average, 1e-9) / (1 + down)
         return (work.every - work.duration.average) / (1 + down)
 
     def _failure_rate(self, failure: Failure) -> float:
@@ -257,17 +263,22 @@ class Stops:
         calendar = sum(ratio for stop, ratio in ratios if not stop.on_busy_clock)
         kept = 1.0
         for service in self.services:
-            if service.is_dated:
+            if self._keeps_dates(service):
                 plan = self._timetable(service, 1)
                 kept *= 1 - usual_planned_loss(plan, service.menders, leaves_job) / share * plan.every * service.rate
-        available = (share * max(kept, 0) + overrun) / (1 + calendar)
+        available = (share * max(kept, _LEAST_KEPT) + overrun) / (1 + calendar)
         return Uptime(available, 1 + busy / (1 + calendar), sum(ratio for stop, ratio in ratios if stop.keeps_job))
+
+    def _keeps_dates(self, stop: Stop) -> bool:
+        """Whether its loss follows from its timetable. Not if it waits for a crew's shift together with failures."""
+        waits_with_others = any(other.menders == stop.menders and not other.is_dated for other in self.all)
+        return stop.is_dated and not (stop.menders.closings and waits_with_others)
 
     def _usual_ratios(self) -> list[tuple[Stop, float]]:
         """For each stop without dates: the working time that it takes per running minute."""
         by_menders = defaultdict[Hours, list[Stop]](list)
         for stop in self.all:
-            if not stop.is_dated and stop.rate:
+            if stop.rate and not self._keeps_dates(stop):
                 by_menders[stop.menders].append(stop)
         ratios: list[tuple[Stop, float]] = []
         for menders, stops in by_menders.items():

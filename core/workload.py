@@ -4,12 +4,20 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from statistics import fmean
 
+from floorsweep.core.distributions import constant
 from floorsweep.core.holdings import Holding, Leg, OnPallet, pallets_by_step
 from floorsweep.core.overruns import Case
 from floorsweep.core.passes import Outcome, Passes, at_bench, outcomes, passes, shuffled_passes
 from floorsweep.core.plant import Option
 from floorsweep.core.programme import Limit, Need, Plan, Uses, add, quickest
 from floorsweep.core.resources import Resources
+from floorsweep.core.slices import slices, spread_out
+
+_BANDS = 6
+
+
+def _taking(option: Option, time: float) -> Option:
+    return option.model_copy(update={"time": constant(float(time))})
 
 
 class Workload:
@@ -93,7 +101,10 @@ class Workload:
     def _route_time(self, product: str, cards: Holding) -> float:
         total = 0.0
         for step in self.factory.route(product):
-            total += min(self._time_at(option) for option in step)
+            luckiest = step
+            if self._chooses_by_draw(step):
+                luckiest = [_taking(option, slices(self.factory.time(option))[0]) for option in step]
+            total += min(self._time_at(option) for option in luckiest)
             for option in step:
                 cards.at(self.machines[option.station])
         return total
@@ -186,14 +197,33 @@ class Workload:
         """What a visit takes, for each alternative."""
         if len(options) > 1:
             self.alternatives[tuple(option.station for option in options)] = None
-        found = []
-        for option, outcome in zip(options, step, strict=True):
-            uses = self._visit(option, pallet, sold)
+        if self._chooses_by_draw(options):
+            found = self._visits_by_draw(options, pallet, sold)
+        else:
+            found = [self._visit(option, pallet, sold) for option in options]
+        for uses, outcome in zip(found, step, strict=True):
             if outcome.bench:
                 kept = pallet._replace(takes=False) if pallet and pallet.keeps else None
                 add(uses, self._visit(at_bench(outcome.bench), kept, sold), outcome.benched)
-            found.append(uses)
         return found
+
+    def _chooses_by_draw(self, options: list[Option]) -> bool:
+        if len(options) == 1 or not self.factory.plant.demand.times_known:
+            return False
+        return not all(self.factory.time(option).is_fixed for option in options)
+
+    def _visits_by_draw(self, options: list[Option], pallet: OnPallet | None, sold: bool) -> list[Uses]:
+        """A job that knows its drawn times can go where it is short. Each time is drawn by only a share of the jobs."""
+        offered: Uses = {}
+        needs = []
+        for option in options:
+            ways = []
+            for time, chance in zip(*spread_out(slices(self.factory.time(option)), _BANDS), strict=True):
+                drawn = Limit()
+                offered[drawn] = -chance
+                ways.append(self._visit(_taking(option, time), pallet, sold) | {drawn: 1})
+            needs.append(Need(*ways))
+        return [{need: 1, **offered} for need in needs]
 
     def _visit(self, option: Option, pallet: OnPallet | None, sold: bool) -> Uses:
         uses = self.resources.visit(option)
@@ -202,7 +232,7 @@ class Workload:
         machines = self.machines[option.station]
         transit = machines.transit
         if transit:
-            uses[self.conveyors[option.station].at(machines)] = transit
+            uses[self.conveyors[option.station].at(machines)] = transit * machines.from_elsewhere
         if self.cards and sold:
             uses[self.cards.at(machines)] = self._time_at(option)
         if pallet:

@@ -271,6 +271,23 @@ def test_workers_who_are_short_only_together_get_a_row():
     assert [row["name"] for row in facts["resources"][:7]] == ["m", "n", "n2", "c", "c at m", "c at n", "c at n2"]
 
 
+def test_jobs_that_know_their_times_go_where_they_are_short():
+    time = {"dist": "empirical", "values": [1, 9]}
+    study = plant(m={"time": time}, n={"time": 6, "machines": 2}, products=EITHER, run={"length": 60})
+    assert floorsweep.check(study)["capacity_bound"] == pytest.approx(60 / 5 + 2 * 60 / 6)
+    # The short half and a twelfth of all jobs, long ones, fill m as soon as the rest fill n.
+    long_at_m = 1 / 12
+    assert floorsweep.check(study, {"demand.times_known": True})["capacity_bound"] == pytest.approx(
+        60 / (0.5 + 9 * long_at_m)
+    )
+
+
+def test_rework_that_comes_straight_back_needs_no_room_on_the_conveyor():
+    station = {"time": 4, "machines": 4, "conveyor": {"transit": 60, "capacity": 5}, "rework": {"share": 0.2}}
+    found = saturated(plant(m=station), weeks=20)
+    assert 5 * 0.8 < found["throughput"] <= capacity(found.study.base_model).bound
+
+
 def test_an_outage_costs_only_its_working_hours_and_only_in_the_window():
     outages = [{"at": "1 d", "for": "1 d"}, {"at": "20 d", "for": "1 d"}]
     study = plant(m={"time": 1, "shifts": "day", "outages": outages}, run={"length": "1 w"})
@@ -335,7 +352,8 @@ def least_lasting_output(found):
     """Parts per hour that the plant surely makes in the long run, judged by its replications.
 
     A window has three sources of error. The mean may be too high by chance: 1 in 100,000 is allowed for. The jobs still
-    on the floor may be the long ones. And each cause of stops may have had one stop less than its share.
+    on the floor may be the long ones. And each cause of stops may have had one stop less than its share,
+    and none before its first date.
     """
     factory = found.study.base_model
     minutes = found.study.run.length.amount
@@ -345,7 +363,8 @@ def least_lasting_output(found):
     parts = (mean - by_chance) * minutes / 60 - WIP_LIMIT
     stations = factory.plant.stations.values()
     minutes += sum(failure.repair.average for station in stations for failure in station.failures)
-    minutes += sum(service.duration.average for station in stations for service in station.maintenance)
+    for service in (service for station in stations for service in station.maintenance):
+        minutes += service.duration.average * (1 + (service.first or 0) / service.every)
     return 60 * parts / minutes
 
 

@@ -1,15 +1,19 @@
 """Metrics: their names and units, a replication's row of them, and estimates from many rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from floorsweep.core.arrays import Floats
+from floorsweep.core.distributions import Distribution
 from floorsweep.core.factory import Factory
 from floorsweep.core.kernel.codes import HOUR, MINUTE, Duty, Share, Total
 from floorsweep.core.kernel.tallies import GROUP_CELLS, GROUP_SUMS, KNOTS
+from floorsweep.core.moments import standard_deviation
+from floorsweep.core.plant import Plant
 from floorsweep.core.quantiles import LEVEL, pool_quantiles
 
 Sum = dict[int, float]  # of cells in the kernel's row of results
@@ -39,6 +43,17 @@ def kind(metric: str) -> str:
     return metric.rpartition(".")[2]
 
 
+class RandomStop(NamedTuple):
+    """A failure or a service that some replications meet and others do not. Times are mean minutes."""
+
+    station: str
+    machines: int
+    on_busy_clock: bool
+    between: float
+    length: float
+    met_length: float  # of the one that an order meets, which is more often a long one
+
+
 @dataclass(frozen=True)
 class Metrics:
     """The columns of a replication's row: the metrics, then what is needed to pool them.
@@ -49,6 +64,9 @@ class Metrics:
     names: tuple[str, ...]
     helpers: tuple[str, ...] = ()
     weights: tuple[tuple[str, str], ...] = ()
+    stops: tuple[RandomStop, ...] = ()
+    endless: bool = False  # the plant's supply
+    reported: tuple[str, ...] = ()  # the names that come from the user's code
 
     @cached_property
     def columns(self) -> list[str]:
@@ -61,6 +79,23 @@ class Metrics:
     @cached_property
     def _weight_of(self) -> dict[str, int]:
         return {name: self.place[weight] for name, weight in self.weights}
+
+    @cached_property
+    def product_prefixes(self) -> list[str]:
+        return [name.removesuffix("orders") for name in self.helpers if name.endswith(".orders")]
+
+    @cached_property
+    def busy_places(self) -> list[int]:
+        """Of each station's and each crew's share of time at work."""
+        return [self.place[name] for name in self.names if self.is_built_in(name) and kind(name) in {"busy", "working"}]
+
+    def is_built_in(self, name: str) -> bool:
+        return bool(self.helpers) and name not in self.reported
+
+    def knots(self, rows: Floats, prefix: str) -> Floats:
+        """The order statistics of the plant's delivery times, or of one product's."""
+        first = self.place[_knot(prefix + "delivery_time_p95", 0)]
+        return rows[..., first : first + len(KNOTS)]
 
     def unit(self, name: str) -> str:
         return UNITS.get(kind(name), "") if self.helpers else ""
@@ -78,9 +113,9 @@ class Metrics:
         pseudo: Floats = mean + weights * (values - mean)
         for index, name in enumerate(names):
             if kind(name) == "delivery_time_p95" and name in self._weight_of and rows.shape[1] > 1:
-                first, orders = self.place[_knot(name, 0)], self._weight_of[name]
+                orders = self._weight_of[name]
                 pooled = np.empty(rows.shape[:2])
-                knots = np.nan_to_num(rows[..., first : first + len(KNOTS)])
+                knots = np.nan_to_num(self.knots(rows, name.removesuffix(kind(name))))
                 pool_quantiles(np.ascontiguousarray(knots), rows[..., orders].copy(), pooled)
                 pseudo[..., index] = np.where(np.isnan(mean[..., index]), np.nan, pooled)
         return pseudo
@@ -94,7 +129,7 @@ def t_value(count: int, error: float = 0.025) -> float:
 
 
 def interval(values: Floats, axis: int = 0, error: float = 0.05) -> tuple[Floats, Floats]:
-    """The mean and the half-width of its 95% interval, which is NaN for a single value."""
+    """The mean and the half-width of Student's interval, which is NaN for a single value. Metrics need `intervals`."""
     count, mean = values.shape[axis], values.mean(axis=axis)
     if count == 1:
         return mean, np.full_like(mean, np.nan)
@@ -104,6 +139,21 @@ def interval(values: Floats, axis: int = 0, error: float = 0.05) -> tuple[Floats
 
 def _knot(metric: str, index: int) -> str:
     return f"{metric.removesuffix('p95')}q{KNOTS[index]:g}"
+
+
+def _random_stops(plant: Plant) -> Iterator[RandomStop]:
+    for name, station in plant.stations.items():
+        stops: list[tuple[str, float, Distribution]] = []
+        for failure in station.failures:
+            if not failure.between.is_fixed or (plant.finds_warmup and failure.age is None):
+                stops.append((failure.clock, failure.between.average, failure.repair))
+        for work in station.maintenance:
+            if plant.finds_warmup and work.first is None:
+                stops.append((work.clock, work.every, work.duration))
+        for clock, between, length in stops:
+            if length.average > 0:
+                met = length.average + standard_deviation(length) ** 2 / length.average
+                yield RandomStop(name, station.machines, clock == "busy", between, length.average, met)
 
 
 class Readings:
@@ -146,7 +196,10 @@ class Readings:
             *(name for name in HEADLINE if name in self._metrics),
             *(n for n in self._metrics if n not in HEADLINE),
         ]
-        self.metrics = Metrics(tuple(names), tuple(self._helpers), tuple(self._weights.items()))
+        stops = tuple(_random_stops(plant))
+        self.metrics = Metrics(
+            tuple(names), tuple(self._helpers), tuple(self._weights.items()), stops, plant.demand.is_endless
+        )
         ratios = [self._metrics.get(name) or self._helpers[name] for name in self.metrics.columns]
         sums = [ratio[0] for ratio in ratios] + [ratio[1] or {0: 0.0} for ratio in ratios]
         self._cells = np.array([cell for terms in sums for cell in terms])
@@ -186,6 +239,7 @@ class Readings:
         if due_dates:
             self._add(prefix + "on_time", {cell["on_time"]: 1}, orders, weight)
             self._add(prefix + "tardiness", {cell["tardiness"]: 1 / MINUTE}, orders, weight)
+            self._helpers[prefix + "least_slack"] = {cell["least_slack"]: 1 / MINUTE}, {}
         self._metrics[prefix + "unfinished"] = {cell["unfinished"]: 1}, {}
         for index in range(len(KNOTS)):
             self._helpers[_knot(prefix + "delivery_time_p95", index)] = {knots + index: 1 / MINUTE}, {}

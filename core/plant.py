@@ -316,6 +316,7 @@ class Run(Spec):
     warmup: Annotated[Span | None, PlainValidator(_warmup), _TIME_OR_WORDS] = None
     """Default: `auto`, which is 0 for an order book or opening WIP."""
     replications: Annotated[Whole, Field(ge=1, le=10_000_000)] = 30
+    """Default: 30, and for `simulate` and `compare` more where the intervals need them."""
     precision: Annotated[Number, Field(gt=0, lt=1)] | dict[str, Annotated[Number, Field(gt=0, lt=1)]] | None = None
     """Replicate until half-widths are within this share of their means: one share, or one per metric."""
     seed: Annotated[Whole, Field(ge=0, lt=2**63)] = 1

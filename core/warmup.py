@@ -10,6 +10,7 @@ from floorsweep.core.arrays import Floats
 from floorsweep.core.capacity import Capacity
 from floorsweep.core.distributions import Distribution
 from floorsweep.core.factory import Factory
+from floorsweep.core.moments import standard_deviation
 from floorsweep.core.pace import busy_shares, operations_per_minute, order_gap, python_slowdown
 from floorsweep.core.steady import PILOTS, Steppable, Watched, stop_lengths, time_for
 from floorsweep.core.times import LONGEST, WEEK
@@ -53,8 +54,7 @@ def _settled_share(curve: Floats) -> float:
 
 
 def _rarely_exceeded(time: Distribution) -> float:
-    spread = time.average if time.dist == "exponential" else time.sd
-    return max(time.average + 4 * spread, time.max, *time.values)
+    return time.average + 4 * standard_deviation(time)
 
 
 class Pilots:

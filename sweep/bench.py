@@ -1,5 +1,6 @@
 """Where replications are run, in this process or in a Ray worker: one study, any of its designs."""
 
+from dataclasses import replace
 from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -215,7 +216,7 @@ def metrics_of(readings: Readings | None, terms: Terms) -> Metrics:
     own = readings.metrics if readings else Metrics(())
     if twice := sorted(set(terms.reported) & {*own.columns, "design", "status", "replication", "replications"}):
         raise InputError(f"your code reports {shown(twice[0])}, which is a name of floorsweep's own. Choose another.")
-    return Metrics((*own.names, *terms.reported), own.helpers, own.weights)
+    return replace(own, names=(*own.names, *terms.reported), reported=terms.reported)
 
 
 def is_growing(metrics: Metrics, rows: Floats) -> NDArray[np.bool_]:

@@ -1,7 +1,7 @@
 """What `simulate`, `sweep` and `optimize` share: the folder, the workers, the pilot runs, and the summary."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -17,7 +17,8 @@ from floorsweep.core.arrays import Floats
 from floorsweep.core.capacity import capacity
 from floorsweep.core.errors import InputError, SimulationError
 from floorsweep.core.factory import Factory
-from floorsweep.core.metrics import ORDER_TIMES, interval, kind
+from floorsweep.core.intervals import Side, differences
+from floorsweep.core.metrics import ORDER_TIMES, kind
 from floorsweep.core.pace import order_gap
 from floorsweep.core.simulation import compile_kernel
 from floorsweep.core.times import DAY, LONGEST, spelled
@@ -49,6 +50,12 @@ def figure(mean: float, half_width: float) -> dict[str, Any]:
         "mean": None if np.isnan(mean) else float(mean),
         "half_width": None if np.isnan(half_width) else float(half_width),
     }
+
+
+def paired_figures(first: Side, second: Side, names: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """By metric: the first less the second."""
+    (means,), (half_widths,) = differences(first, second, names)
+    return {name: figure(mean, half) for name, mean, half in zip(names, means, half_widths, strict=True)}
 
 
 def check_run(study: Study) -> None:
@@ -160,9 +167,7 @@ class Campaign:
         return figures
 
     def differences(self, rows: Floats, base: Floats) -> dict[str, dict[str, Any]]:
-        names = self.metrics.names
-        paired = np.subtract(*self.metrics.pseudo_values(np.stack([rows, base]), names))
-        return {name: figure(*pair) for name, *pair in zip(names, *interval(paired), strict=True)}
+        return paired_figures(Side(self.metrics, rows), Side(self.metrics, base), self.metrics.names)
 
     def replay_command(self, number: int, failure: Failure) -> str:
         return f"floorsweep trace {quote(str(self.folder.path))} --design {number} --replication {failure.replication}"

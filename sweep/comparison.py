@@ -5,13 +5,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from floorsweep.core.errors import InputError, SimulationError, dotted
-from floorsweep.core.metrics import interval
-from floorsweep.sweep.campaign import Campaign, Options, Summary, figure
+from floorsweep.core.intervals import Side
+from floorsweep.sweep.campaign import Campaign, Options, Summary, paired_figures
 from floorsweep.sweep.document import changed
 from floorsweep.sweep.folder import Folder
+from floorsweep.sweep.sample_size import next_count
 from floorsweep.sweep.scene import design_of
 from floorsweep.sweep.study import Source, Study
 from floorsweep.sweep.wording import subject
@@ -36,6 +35,25 @@ def _side(source: Source, design: int | str | None, settings: Mapping[str, Any])
         )
     document = changed(study.subject, study.space.changes(design_of(folder, study, found["design"])))
     return f"{study.name}, design {found['design']}", Study(document, settings, study.files)
+
+
+def _run(campaign: Campaign, name: str, count: int) -> Side:
+    ledger, base = campaign.ledger, campaign.study.base
+    campaign.expect(count)
+    with campaign.display:
+        if not ledger.ensure([base], count, _STREAM):
+            raise SimulationError(f"{name}: {ledger.failures[base].message}")
+    return Side(campaign.metrics, ledger.rows(base, count, _STREAM))
+
+
+def _replicate(campaigns: list[Campaign], names: list[str]) -> list[Side]:
+    """Both sides get as many replications as the one that needs more."""
+    count = max(campaign.study.run.replications for campaign in campaigns)
+    while True:
+        sides = [_run(campaign, name, count) for campaign, name in zip(campaigns, names, strict=True)]
+        count = max(next_count(campaign, side.rows) or 0 for campaign, side in zip(campaigns, sides, strict=True))
+        if count == 0:
+            return sides
 
 
 def compare(
@@ -63,40 +81,28 @@ def compare(
         )
     if b.run.seed != a.run.seed:
         b = Study(b.document, {"run.seed": a.run.seed}, b.files)
-    count = max(a.run.replications, b.run.replications)
     with ExitStack() as stack:
-        campaigns, sides = [], []
+        campaigns = []
         for study in (a, b):
             campaigns.append(stack.enter_context(Campaign.scratch(study, options)))
             campaigns[-1].display.__exit__()
         warmup = max(campaign.terms.warmup for campaign in campaigns)
-        for name, campaign in zip((name_a, name_b), campaigns, strict=True):
+        for campaign in campaigns:
             if campaign.study.run.warmup is None:
                 campaign.terms = campaign.terms._replace(warmup=warmup)
-            ledger, base = campaign.new_ledger(), campaign.study.base
-            campaign.ledger = ledger
-            campaign.expect(count)
-            with campaign.display:
-                if not ledger.ensure([base], count, _STREAM):
-                    raise SimulationError(f"{name}: {ledger.failures[base].message}")
-            sides.append(ledger.rows(base, count, _STREAM))
+            campaign.ledger = campaign.new_ledger()
+        sides = _replicate(campaigns, [name_a, name_b])
         names = [name for name in campaigns[0].metrics.names if name in campaigns[1].metrics.names]
-        values = [
-            campaign.metrics.pseudo_values(rows[None], names)[0]
-            for campaign, rows in zip(campaigns, sides, strict=True)
-        ]
-        figures = [campaign.figures(rows) for campaign, rows in zip(campaigns, sides, strict=True)]
+        figures = [campaign.figures(side.rows) for campaign, side in zip(campaigns, sides, strict=True)]
         cautions = [
             c.cautions(c.study.base, f, title) for c, f, title in zip(campaigns, figures, ("A", "B"), strict=True)
         ]
-        summary = campaigns[0].summary(replications=count)
+        summary = campaigns[0].summary(replications=len(sides[0].rows))
     changes = ", ".join(f"{path}={value}" for path, value in against.items())
     return summary | {
         "command": "compare",
         "a": {"name": name_a, "metrics": figures[0]},
         "b": {"name": f"{name_b} with {changes}" if changes else name_b, "metrics": figures[1]},
-        "difference": {
-            name: figure(*pair) for name, *pair in zip(names, *interval(np.subtract(values[1], values[0])), strict=True)
-        },
+        "difference": paired_figures(sides[1], sides[0], names),
         "warnings": [*summary["warnings"], *cautions[0], *cautions[1]],
     }

@@ -12,8 +12,9 @@ import pyarrow.csv as csv
 import pyarrow.parquet as parquet
 from numpy.typing import NDArray
 
+from floorsweep.core import intervals
 from floorsweep.core.arrays import Floats, Ints
-from floorsweep.core.metrics import Metrics, interval
+from floorsweep.core.metrics import Metrics
 from floorsweep.sweep.space import Design, Designs, Space
 
 _NOTES = b"floorsweep"
@@ -103,8 +104,8 @@ class Records:
         estimates = np.full((len(rows), len(self.metrics.names), 2), np.nan)
         step = max(1, 4_000_000 // max(rows.shape[0] * rows.shape[1], 1))
         for start in range(0, len(self.metrics.names) if rows.size else 0, step):
-            values = self.metrics.pseudo_values(rows, self.metrics.names[start : start + step])
-            estimates[:, start : start + step] = np.stack(interval(values, axis=1), axis=2)
+            found = intervals.estimates(self.metrics, rows, self.metrics.names[start : start + step])
+            estimates[:, start : start + step] = np.stack(found, axis=2)
         return estimates.reshape(len(rows), -1)
 
     def header(self, *more: str) -> bytes:

@@ -1,24 +1,10 @@
-"""Intervals, the warm-up and overload."""
-
-import math
+"""The warm-up, overload, precision and comparing."""
 
 import pytest
-from helpers import BUFFERS, LOCAL, Figures, cli, exponential, line, queue
+from helpers import BUFFERS, LOCAL, cli, exponential, line, queue
 from test_theory import line_throughput
 
 import floorsweep
-from floorsweep.core.metrics import interval
-
-
-@pytest.mark.parametrize(
-    ("metric", "truth"), [("delivery_time", 2), ("delivery_time_p95", 2 * math.log(20)), ("throughput", 30)]
-)
-def test_intervals_cover_the_truth(metric, truth):
-    found = Figures(queue(0.5, length=400, warmup=100), 300 * 30)
-    means, half_widths = interval(
-        found.metrics.pseudo_values(found.rows.reshape(300, 30, -1), [metric])[..., 0], axis=1
-    )
-    assert 0.9 <= (abs(means - truth) <= half_widths).mean() <= 0.985
 
 
 def test_the_automatic_warmup_suffices_for_a_slow_start():

@@ -393,6 +393,7 @@ class Group(Row):
     tardiness: float
     on_time: float
     unfinished: float
+    least_slack: float  # the least time that an order had to spare
     lowest_bin: int
     highest_bin: int
 

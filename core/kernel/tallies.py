@@ -13,7 +13,7 @@ _BIN_BITS, _LOWEST_POWER = 6, 10
 BINS = (63 - _LOWEST_POWER) << _BIN_BITS
 # A replication keeps its delivery times at these fractions of their order, which is enough to pool quantiles.
 KNOTS = np.array([0.0, 0.2, 0.4, 0.55, 0.7, 0.8, 0.86, 0.9, 0.93, 0.95, 0.965, 0.98, 0.99, 0.996, 1.0])
-GROUP_SUMS = ("parts", "orders", "delivery", "flow", "tardiness", "on_time", "unfinished")
+GROUP_SUMS = ("parts", "orders", "delivery", "flow", "tardiness", "on_time", "unfinished", "least_slack")
 GROUP_CELLS = len(GROUP_SUMS) + len(KNOTS)
 
 
@@ -72,6 +72,7 @@ def _tally(floor: Floor, index: int, order: Order, finished: bool) -> None:
     group.tardiness += max(age - order.allowance, 0)
     group.on_time += finished & (age <= order.allowance)
     group.unfinished += not finished
+    group.least_slack = min(group.least_slack, order.allowance - age)
     exponent_and_mantissa = np.float64(age).view(np.int64) >> (52 - _BIN_BITS)
     place = max(int(exponent_and_mantissa) - ((1023 + _LOWEST_POWER) << _BIN_BITS), 0)
     group.lowest_bin = min(group.lowest_bin, place)
@@ -116,6 +117,7 @@ def _empty_bins(floor: Floor, index: int, start: int) -> None:
 @inlined
 def _clear(group: Group) -> None:
     group.parts = group.orders = group.delivery = group.flow = group.tardiness = group.on_time = group.unfinished = 0
+    group.least_slack = NEVER
     group.lowest_bin, group.highest_bin = BINS, NONE
 
 
@@ -146,7 +148,8 @@ def write_results(floor: Floor) -> None:
     start += 1 + len(floor.gauges)
     for index in range(len(floor.groups)):
         g = floor.groups[index]
-        for cell, value in enumerate((g.parts, g.orders, g.delivery, g.flow, g.tardiness, g.on_time, g.unfinished)):
+        sums = g.parts, g.orders, g.delivery, g.flow, g.tardiness, g.on_time, g.unfinished, g.least_slack
+        for cell, value in enumerate(sums):
             floor.results[start + cell].value = value
         _empty_bins(floor, index, start + len(GROUP_SUMS))
         _clear(g)

@@ -60,7 +60,8 @@ def _spread(values: Floats) -> Floats:
 def _own_skew(values: Floats) -> Floats:
     spread = _spread(values)
     scaled = (values - values.mean(axis=1, keepdims=True)) / np.where(spread > 0, spread, np.inf)[:, None]
-    return np.nan_to_num(_OWN_SKEW * np.abs((scaled * scaled * scaled).mean(axis=1)))
+    skew: Floats = (scaled * scaled * scaled).mean(axis=1)
+    return _OWN_SKEW * np.nan_to_num(np.abs(skew))
 
 
 def _stretch(skew: Floats, count: int) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from floorsweep.core.arrays import Floats
-from floorsweep.core.metrics import MACHINE_STATES, ORDER_TIMES, Metrics, kind
+from floorsweep.core.metrics import ORDER_TIMES, Metrics, kind
 
 _SURELY_SEEN = 5.0  # stops expected in a sample, from which it rarely has none
 _MARGIN = 1.7  # since the account is rough
@@ -25,21 +25,20 @@ class RareStops:
         # Longer stops stand in for shorter ones: once some of them are seen, the sample's spread speaks for the rest.
         missed = np.cumsum(expected, axis=1) < _SURELY_SEEN
 
-        self._down = _MARGIN * missed * rate * lengths / (1 + rate * lengths)
-        self._lost = np.minimum(self._down.sum(axis=1), 1)  # the share of all time
-        self._throughput = means[:, metrics.place["throughput"]]
+        self._down: Floats = _MARGIN * missed * rate * lengths / (1 + rate * lengths)
+        self._lost: Floats = np.minimum(self._down.sum(axis=1), 1)  # the share of all time
+        self._throughput: Floats = means[:, metrics.place["throughput"]]
         self._endless = metrics.endless
         load = means[:, metrics.busy_places].max(axis=1)
         recovery = 1 / (1 - np.minimum(load, _HIGHEST_LOAD))
-        self._held_up = np.minimum(self._lost * recovery, 1)  # the share of all orders
-        self._delay = recovery * (self._down @ [stop.met_length / 2 for stop in stops])  # over all orders
+        self._held_up: Floats = np.minimum(self._lost * recovery, 1)  # the share of all orders
+        self._delay: Floats = recovery * (self._down @ [stop.met_length / 2 for stop in stops])  # over all orders
 
     def effect(self, name: str, mean: Floats) -> Floats:
         """How far a metric's mean may be off for lack of them."""
         measure = kind(name)
-        if measure in MACHINE_STATES:
-            own = [name == f"stations.{stop.station}.{measure}" for stop in self._stops]
-            return self._down @ own if measure == "down" else self._lost * np.nan_to_num(mean)  # type: ignore[no-any-return]
+        if measure == "down":
+            return self._down[:, [name == f"stations.{stop.station}.down" for stop in self._stops]].sum(axis=1)
         if measure == "on_time":
             return self._held_up
         if self._endless or not (measure in ORDER_TIMES or measure in {"wip", "queue"}):

@@ -130,6 +130,10 @@ class Aims:
     def needs_steady_state(self) -> bool:
         return self.needs_finished_orders or any(kind(name) in {"on_time", "wip", "queue"} for name in self.metrics)
 
+    def prices(self, design: Design, other: Design) -> bool:
+        """Whether a goal already weighs what the design saves in costs against what it does to the metrics."""
+        return any(not goal.is_known and goal.known_gap(design, other) < 0 for goal in self.goals)
+
     def telling(self, means: Floats) -> tuple[str, Floats]:
         """From mean scores by design, the result whose causes are of interest, and its name: the first goal or, if that
         is only a sum of the user's own costs, the first metric that is limited."""

@@ -1,8 +1,8 @@
 """The last phase: measuring designs, beside the one as written, on replications that had no part in choosing them."""
 
+import math
 from typing import NamedTuple
 
-from floorsweep.core.arrays import Floats
 from floorsweep.core.metrics import interval
 from floorsweep.sweep.campaign import Summary, figure
 from floorsweep.sweep.contest import Contest, Estimate
@@ -11,6 +11,7 @@ from floorsweep.sweep.proof import outcome
 from floorsweep.sweep.simulate import verdicts
 from floorsweep.sweep.space import Design
 from floorsweep.sweep.study import BASE
+from floorsweep.sweep.wording import is_clear
 
 CLEAR = 0.025  # the error of calling a design better: one side of a 95% interval
 
@@ -70,25 +71,47 @@ class Confirmation:
         """By how much the design is worse than another of the same run."""
         return self.contest.gap(design, other, [self.fresh[design].stream])
 
+    def goal_figures(self, design: Design, less: Design | None = None) -> list[Summary]:
+        """Of the design, or of its paired difference from another. What a metric's own interval has beyond Student's
+        is added to that of a goal which counts it."""
+        contest, campaign, sample = self.contest, self.campaign, self.fresh[design]
+        names, rows = contest.aims.metrics, self.ledger.rows(design, *sample)
+        values = campaign.metrics.pseudo_values(rows[None], names)[0]
+        if less is None:
+            losses, figures = contest.scores(design, *sample), campaign.figures(rows)
+        else:
+            others = self.ledger.rows(less, *sample)
+            losses, figures = contest.differences(design, less, *sample), campaign.differences(rows, others)
+            values = values - campaign.metrics.pseudo_values(others[None], names)[0]
+        beyond = {
+            name: math.sqrt(max((figures[name]["half_width"] or 0) ** 2 - students**2, 0))
+            for name, students in zip(names, interval(values)[1], strict=True)
+        }
+        found = []
+        for goal, mean, half_width in zip(contest.aims.goals, *interval(losses), strict=False):
+            allowance = sum(abs(weight) * beyond[name] for name, weight in goal.metrics.items())
+            found.append(figure(goal.sign * mean, math.hypot(half_width, allowance)))
+        return found
+
+    def is_clearly_better(self, design: Design, other: Design) -> bool:
+        """On the first goal, by the interval that the result shows."""
+        gain, sign = self.goal_figures(design, other)[0], self.contest.aims.goals[0].sign
+        return is_clear(gain) and bool(sign * gain["mean"] < 0)
+
     def described(self, design: Design) -> Summary:
         facts = self.brief(design) | {"status": self.status(design)}
         if design in self.ledger.failures:
             return facts
-        (count, stream), goals = self.fresh[design], self.contest.aims.goals
+        count, stream = self.fresh[design]
         rows = self.ledger.rows(design, count, stream)
-
-        def goal_figures(losses: Floats) -> list[Summary]:
-            means, half_widths = interval(losses[:, : len(goals)])
-            return [figure(goal.sign * mean, half) for goal, mean, half in zip(goals, means, half_widths, strict=True)]
-
         facts |= {
             "replications": count,
             "first_replication": stream * STREAM,
             "metrics": self.campaign.figures(rows),
-            "goals": goal_figures(self.contest.scores(design, count, stream)),
+            "goals": self.goal_figures(design),
             "constraints": verdicts(self.campaign, design, count, stream),
         }
         if self.fresh.get(self.base) == (count, stream) and self.base not in self.ledger.failures:
             facts["gain"] = self.campaign.differences(rows, self.ledger.rows(self.base, count, stream))
-            facts["goal_gains"] = goal_figures(self.contest.differences(design, self.base, count, stream))
+            facts["goal_gains"] = self.goal_figures(design, self.base)
         return facts

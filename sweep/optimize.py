@@ -83,7 +83,7 @@ def race_share(contest: Contest, climb: bool) -> float:
     if contest.goals > 1:
         return 0.72
     if not contest.aims.limits:
-        return 0.62
+        return 0.68
     if contest.aims.goals[0].is_known and not climb:
         return 0.25
     return 0.5
@@ -137,7 +137,7 @@ def _play(contest: Contest) -> Summary:
     climb = method != EVERY_DESIGN
     until = race_share(contest, climb)
     if climb and sampler_for(contest) == "cmaes":  # whose exploring takes much more
-        until += 0.16
+        until = max(until + 0.1, 0.66)
     finalists, count = race(contest, tried, count, until, climb)
     answer, fresh = conclude(Scope(contest), finalists, count)
     shown: dict[Design, tuple[int, int]] = {**_largest_samples(contest), **fresh}

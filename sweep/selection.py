@@ -11,7 +11,7 @@ from floorsweep.sweep.playoff import Playoff
 from floorsweep.sweep.scope import Scope
 from floorsweep.sweep.simplicity import Simplicity
 from floorsweep.sweep.space import Design
-from floorsweep.sweep.trimming import Trimming
+from floorsweep.sweep.trimming import DOUBTFUL, Trimming
 from floorsweep.sweep.wording import guarantee
 
 MOST_BORDERLINE = 100  # listed in the result
@@ -135,8 +135,11 @@ class _Selection:
         return list(dict.fromkeys([choice, leader, *changes]))
 
     def _simplest_tie(self, leader: Design, designs: list[Design]) -> Design:
-        smaller = [design for design in designs if self.simplicity.is_simpler(design, leader)]
-        ties = [design for design in smaller if not self.playoff.is_outdone(design, 0.05)]
+        ties = []
+        for design in designs:
+            error = DOUBTFUL if self.contest.aims.prices(design, leader) else 0.05
+            if self.simplicity.is_simpler(design, leader) and not self.playoff.is_outdone(design, error):
+                ties.append(design)
         return min(ties, key=self.simplicity.size, default=leader)
 
     def _earns_the_change(self, design: Design) -> bool:
@@ -144,16 +147,15 @@ class _Selection:
         check, playoff = self.check, self.playoff
         if check.status(self.base) != "ok":
             return True
-        gains = check.gap(design, self.base).most(CLEAR) < 0
-        if not self.trials.meets(self.base):
-            return self.trials.meets(design) or bool(gains.any())
+        if not self.trials.meets(self.base):  # then being safer within a limit is a gain too
+            return self.trials.meets(design) or bool((check.gap(design, self.base).most(CLEAR) < 0).any())
         if self.base not in playoff.entrants:
-            return bool(gains[0])
+            return check.is_clearly_better(design, self.base)
         if playoff.leader([self.base, design]) == self.base:
             return False
         if playoff.wanted and playoff.precision(self.base) <= playoff.wanted:
             return False
-        return bool(gains[0]) or playoff.beats(design, self.base)
+        return check.is_clearly_better(design, self.base) or playoff.beats(design, self.base)
 
     def _confirmed(self, changes: list[Design]) -> Design | None:
         """The first change to pass its confirmation, or the design as written."""

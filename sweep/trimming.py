@@ -5,7 +5,6 @@ cannot lead downhill. A first pass on few replications finds a candidate, which 
 """
 
 from collections.abc import Callable
-from itertools import islice
 
 from floorsweep.sweep.contest import SAFE, Contest
 from floorsweep.sweep.scope import Scope
@@ -16,7 +15,8 @@ _FIRST = 8  # replications; fewer cannot tell much apart
 _ALIKE = 256  # replications, after which a design that gave the winner's figures in each needs no more
 _EARLY_ERROR = 0.002  # of calling a design worse, before it has all the replications of its pass
 _ERROR = 0.02  # the same at the end of a pass
-_RIVALS = 6  # smaller designs from the search that are tried as they are
+DOUBTFUL = 0.3  # the same where the goal has already counted the saving
+_RIVALS = 4  # smaller designs from the search that are tried as they are
 
 
 class Trimming:
@@ -42,6 +42,8 @@ class Trimming:
         for goal in contest.aims.goals:
             if goal.is_known and goal.known_gap(design, self.winner) > self._tolerance:
                 return True
+        if contest.aims.prices(design, self.winner):
+            error = max(error, DOUBTFUL)
         least = contest.gap(design, self.winner, list({contest.stream, self.stream})).least(error)
         if (least[:goals] > self._tolerance).any():
             return True
@@ -121,9 +123,15 @@ class Trimming:
         """From the search, since no step of one variable may lead to them: a machine fewer for some places more."""
         contest, simplicity = self.contest, self.simplicity
         smaller = [design for design in contest.ledger.numbers if design and simplicity.is_simpler(design, self.winner)]
-        smaller.sort(key=simplicity.size)
-        ties = (design for design in smaller if contest.may_win(design) and not self._is_worse(design, _ERROR))
-        return list(islice(ties, _RIVALS))
+        ties = [design for design in smaller if contest.may_win(design) and not self._is_worse(design, _ERROR)]
+        known = sorted((design for design in ties if contest.count(design) >= _FIRST), key=simplicity.size)
+        # A design that was hardly run ties with anything, so only those that look best are worth a try.
+        others = [design for design in ties if contest.count(design) < _FIRST]
+        others.sort(key=lambda design: (self._apparent_loss(design), simplicity.size(design)))
+        return sorted([*known[:_RIVALS], *others[:2]], key=simplicity.size)
+
+    def _apparent_loss(self, design: Design) -> float:
+        return max(float(self.contest.gap(design, self.winner, [self.contest.stream]).mean[0]), 0)
 
     def _pass(self, target: Design, rivals: list[Design]) -> Design:
         start = next((rival for rival in rivals if self._ties(rival)), self.winner)

@@ -186,6 +186,8 @@ def _choice(summary: Mapping[str, Any]) -> str:
     gain = best.get("goal_gains", [{"mean": None}])[0]
     if gain["mean"] is not None:
         text += f", which is {worded(gain, unit, signed=True)} against the design as written"
+        if gain["mean"] and not is_clear(gain) and base and not _base_text(base):
+            text += " (the playoff's replications showed the gain more clearly)"
     return f"{text}. {_base_text(base)}".strip() if base else f"{text}."
 
 

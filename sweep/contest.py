@@ -144,6 +144,8 @@ class Contest:
 
     def is_exact(self, design: Design, stream: int | None = None) -> bool:
         """Whether its replications are all alike in every metric, as they are where nothing is random."""
+        if self.campaign.metrics.stops:  # a rare one may have missed them all
+            return False
         stream = self.stream if stream is None else stream
         rows = np.nan_to_num(self.ledger.rows(design, self.count(design, stream), stream))
         return len(rows) > 1 and bool((rows == rows[0]).all())

@@ -134,8 +134,13 @@ class Trimming:
         return max(float(self.contest.gap(design, self.winner, [self.contest.stream]).mean[0]), 0)
 
     def _pass(self, target: Design, rivals: list[Design]) -> Design:
-        start = next((rival for rival in rivals if self._ties(rival)), self.winner)
-        return self._toward(start, target, self.simplicity.groups)
+        """From the winner first: a rival that has given up all its places could no longer give up a machine."""
+        size, groups = self.simplicity.size, self.simplicity.groups
+        design = self._toward(self.winner, target, groups)
+        for rival in rivals:
+            if size(rival) < size(design) and self._ties(rival):
+                return self._toward(rival, target, groups)
+        return design
 
     def _is_settled(self, design: Design) -> bool:
         contest = self.contest

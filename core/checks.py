@@ -3,11 +3,9 @@
 from collections import Counter
 from collections.abc import Collection
 
-from floorsweep.core.capacity import capacity
 from floorsweep.core.errors import InputError, Place, unknown
 from floorsweep.core.factory import Factory, at
-from floorsweep.core.pace import order_gap
-from floorsweep.core.plant import Crew, Maintenance, Option, Outage, Product, Station
+from floorsweep.core.plant import Crew, Maintenance, Option, Product, Station
 from floorsweep.core.times import DAY, LONGEST, spelled, ticks
 
 MOST_MACHINES = 100_000
@@ -41,7 +39,6 @@ def check(factory: Factory) -> None:
         _check_demand(factory)
     with at("run"):
         _check_run(factory)
-    _check_dates(factory)
     _within(sum(station.machines for station in plant.stations.values()), MOST_MACHINES, "machines", "stations")
     _within(sum(crew.headcount for crew in plant.crews.values()), MOST_WORKERS, "workers", "crews")
 
@@ -317,34 +314,3 @@ def _check_run(factory: Factory) -> None:
         if book and warmup.amount > (len(book.names) - 1 if warmup.in_orders else book.arrivals.max()):
             last = spelled(book.arrivals.max())
             raise InputError(f"the last order arrives at {last}, before the warm-up ends. Shorten it.", "warmup")
-
-
-def _end_of_warmup(factory: Factory) -> float:
-    """In minutes, for a warm-up that the study gives. One that counts orders ends about then."""
-    warmup = factory.plant.run.warmup
-    if warmup is None:
-        return 0
-    if not warmup.in_orders:
-        return warmup.amount
-    if factory.book:
-        return float(sorted(factory.book.arrivals)[int(warmup.amount)])
-    if factory.plant.demand.external:
-        return 0
-    return warmup.amount * order_gap(factory, capacity(factory))
-
-
-def _check_dates(factory: Factory) -> None:
-    dated: list[tuple[Outage, Place]] = []
-    for name, station in factory.plant.stations.items():
-        dated += [(outage, ("stations", name, "outages", index)) for index, outage in enumerate(station.outages)]
-    for number, link in enumerate(factory.plant.paths):
-        dated += [(closure, ("paths", number, "closures", index)) for index, closure in enumerate(link.closures)]
-    opens = _end_of_warmup(factory) if dated else 0
-    for event, place in dated:
-        end = event.at + event.duration
-        if event.duration > 0 and end <= opens:
-            raise InputError(
-                f"it is over at {spelled(end)}, within the warm-up of {spelled(opens)}, so no result would show it. "
-                "Add the warm-up to `at`, or remove `run.warmup`: dates then count from the start of the window.",
-                *place,
-            )

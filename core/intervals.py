@@ -61,7 +61,7 @@ def _own_skew(values: Floats) -> Floats:
     spread = _spread(values)
     scaled = (values - values.mean(axis=1, keepdims=True)) / np.where(spread > 0, spread, np.inf)[:, None]
     skew: Floats = (scaled * scaled * scaled).mean(axis=1)
-    return _OWN_SKEW * np.nan_to_num(np.abs(skew))
+    return np.where(spread > 0, _OWN_SKEW * np.abs(skew), 0.0)
 
 
 def _stretch(skew: Floats, count: int) -> Floats:

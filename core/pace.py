@@ -13,7 +13,9 @@ def parts_per_minute(capacity: Capacity) -> float:
 
 def order_gap(factory: Factory, capacity: Capacity) -> float:
     """The mean minutes between orders: as they arrive or, where none do, as the plant takes them."""
-    return factory.plant.demand.gap or 60 / capacity.expected
+    if gap := factory.plant.demand.gap:
+        return gap
+    return 60 / capacity.expected if capacity.expected else math.inf
 
 
 def busy_shares(capacity: Capacity) -> dict[str, float]:
@@ -32,5 +34,5 @@ def python_slowdown(factory: Factory) -> int:
     if factory.fleets:
         return 1000
     if factory.is_hybrid or any(policy.network for policy in factory.policies):
-        return 50
+        return 100
     return 1

@@ -38,7 +38,8 @@ class RareStops:
         """How far a metric's mean may be off for lack of them."""
         measure = kind(name)
         if measure == "down":
-            return self._down[:, [name == f"stations.{stop.station}.down" for stop in self._stops]].sum(axis=1)
+            own: Floats = np.array([name == f"stations.{stop.station}.down" for stop in self._stops], float)
+            return self._down @ own
         if measure == "on_time":
             return self._held_up
         if self._endless or not (measure in ORDER_TIMES or measure in {"wip", "queue"}):

@@ -13,6 +13,7 @@ from floorsweep.core.capacity import Capacity, capacity
 from floorsweep.core.errors import dotted
 from floorsweep.core.factory import Factory
 from floorsweep.core.metrics import GROWTH, Metrics, kind
+from floorsweep.core.pace import python_slowdown
 from floorsweep.core.times import WEEK
 from floorsweep.sweep.campaign import Campaign, Summary, figure
 from floorsweep.sweep.gains import Changes, Race, Runner
@@ -24,8 +25,6 @@ _DELIVERY = ("delivery_time", "delivery_time_p95", "on_time", "tardiness", "make
 _KEEPS_UP = 0.95  # of demand: a plant that makes this much has too little throughput to gain for a ranking
 # Work is counted in operations of the kernel, of which a core does about ten million a second.
 _FREE_WORK = 2_000_000  # which even the smallest study may spend
-_VEHICLE_WORK = 1000  # for each operation
-_AGENT_WORK = 200
 _WANTED = 48  # replications, with which a ranking is usually clear
 _FEWEST_REPLICATIONS = 4  # of each relief, in the first round
 _MOST_REPLICATIONS = 20
@@ -96,11 +95,7 @@ def _work(subject: Subject, warmup: float) -> float:
     work = parts * subject.capacity.operations + 20 * len(factory.plant.stations) + 100
     if any(policy.sort_by is None for policy in factory.policies):  # each choice then looks at the whole queue
         work *= 1 + max(subject.means[f"stations.{name}.queue"] for name in factory.plant.stations) / 10
-    if factory.fleets:
-        return work * _VEHICLE_WORK
-    if factory.is_hybrid or any(policy.network for policy in factory.policies):
-        return work * _AGENT_WORK
-    return work
+    return work * python_slowdown(factory)
 
 
 def _layout_work(factory: Factory) -> float:

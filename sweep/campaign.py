@@ -19,20 +19,19 @@ from floorsweep.core.errors import InputError, SimulationError
 from floorsweep.core.factory import Factory
 from floorsweep.core.intervals import Side, differences
 from floorsweep.core.metrics import ORDER_TIMES, kind
-from floorsweep.core.pace import order_gap
+from floorsweep.core.shortfall import book_shortfall
 from floorsweep.core.simulation import compile_kernel
-from floorsweep.core.times import DAY, LONGEST, spelled
 from floorsweep.sweep.bench import Failure, Terms, metrics_of
 from floorsweep.sweep.folder import Folder, default_folder
 from floorsweep.sweep.ledger import Ledger
 from floorsweep.sweep.pilots import Piloting
 from floorsweep.sweep.pool import Pool
+from floorsweep.sweep.preflight import check_run
 from floorsweep.sweep.progress import Display
 from floorsweep.sweep.records import Records
 from floorsweep.sweep.space import Design
 from floorsweep.sweep.study import Study
 
-MOST_OPERATIONS = 20_000_000_000  # in one replication
 Summary = dict[str, Any]
 
 
@@ -56,41 +55,6 @@ def paired_figures(first: Side, second: Side, names: Sequence[str]) -> dict[str,
     """By metric: the first less the second."""
     (means,), (half_widths,) = differences(first, second, names)
     return {name: figure(mean, half) for name, mean, half in zip(names, means, half_widths, strict=True)}
-
-
-def check_run(study: Study) -> None:
-    """All that can be checked before a replication. The user's code tells its metrics only by running."""
-    with study.locating():
-        _check_length(study)
-    if study.readings and not study.runs_code:
-        study.aims(study.readings.metrics)
-
-
-def _check_length(study: Study) -> None:
-    factory, length = study.base_model, study.run.length
-    if not isinstance(factory, Factory):
-        return
-    if length is None and factory.book is None:
-        raise InputError("the key 'length' is missing. Say how long to measure, as in `run: {length: 5 d}`.", "run")
-    if length is None or factory.book or factory.plant.demand.external:
-        return
-    view = capacity(factory)
-    span = length.amount + (study.run.warmup.amount if study.run.warmup else 0)
-    if length.in_orders:
-        span *= order_gap(factory, view)
-        if LONGEST < span < np.inf:
-            raise InputError(
-                f"these orders would take about {span / (365 * DAY):,.0f} years, past the limit of 100. "
-                "Give fewer, or check the units of the times.",
-                *("run", "length"),
-            )
-    operations = (view.demand or view.expected) / 60 * span * view.operations
-    if MOST_OPERATIONS < operations < np.inf:
-        raise InputError(
-            f"{spelled(span)} would take about {operations:.1e} operations in each replication, past the limit of "
-            f"{MOST_OPERATIONS:.0e}. Shorten it, or check the units of the times.",
-            *("run", "length"),
-        )
 
 
 class Campaign:
@@ -176,6 +140,15 @@ class Campaign:
         facts = {"design": number, "params": self.study.params(design), **failure._asdict()}
         return facts if failure.status == "invalid" else facts | {"replay": self.replay_command(number, failure)}
 
+    def _shortfall(self, design: Design) -> str | None:
+        study = self.study
+        if not isinstance(study.base_model, Factory) or study.base_model.book is None or design in self.ledger.failures:
+            return None
+        factory = study.base_model if design == study.base else study.model(study.space.changes(design))
+        assert isinstance(factory, Factory)
+        found = book_shortfall(factory, capacity(factory))
+        return found.sentence(factory.start) if found else None
+
     def cautions(self, design: Design, figures: dict[str, dict[str, Any]], subject: str = "The plant") -> list[str]:
         cautions = []
         if design in self.ledger.overloaded:
@@ -183,6 +156,8 @@ class Campaign:
                 f"{subject} is overloaded: its backlog grows without bound, so WIP and delivery figures depend on the "
                 "run's length. `floorsweep check` shows the loads."
             )
+        if shortfall := self._shortfall(design):
+            cautions.append(f"{subject} cannot keep up with the order book. {shortfall}")
         if figures.get("delivery_time", {}).get("lower_bound"):
             cautions.append(
                 f"{subject} left {figures['unfinished']['mean']:,.3g} orders per replication unfinished when the drain "

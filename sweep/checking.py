@@ -9,7 +9,7 @@ from floorsweep.core.capacity import Resource, capacity, exceeds_capacity
 from floorsweep.core.factory import Factory
 from floorsweep.core.plant import Plant
 from floorsweep.core.shortfall import book_shortfall
-from floorsweep.sweep.campaign import check_run
+from floorsweep.sweep.preflight import check_run
 from floorsweep.sweep.study import ModelSpec, Plan, Study
 
 

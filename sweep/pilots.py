@@ -42,6 +42,8 @@ def _warmup(bench: Bench, design: Design, round_: int, allowance: Allowance) -> 
     """One round of a design's pilots, with the warm-up in the unit of `run.length`."""
     try:
         laid = bench.whole(design, Terms())
+        if laid.capacity.expected == 0:
+            return _NO_STEADY_STATE
         # The long run that looks for overload is needed only where the first round did not settle.
         if round_ < 2 and bench.overloaded(design, growing=round_ == 1):
             return _NO_STEADY_STATE

@@ -13,7 +13,7 @@ from floorsweep.core.pace import operations_per_minute, python_slowdown
 from floorsweep.sweep.campaign import Campaign
 
 _OPERATIONS = 30_000_000  # in all: about two seconds of the kernel
-_FEWEST_AFFORDED = 120  # however slow the model
+_FEWEST_AFFORDED = 60  # however slow the model
 _MOST = 8_000
 _MOST_VALUES = 4_000_000  # replications times columns
 

@@ -133,3 +133,17 @@ def test_vehicles_that_all_hold_loads_are_a_deadlock():
         failure = Figures(study | {"demand": demand, "run": {"length": 500}}).failure
         assert failure.status == "deadlock" and "add vehicles" in failure.message
     assert plant("{}", *at_once(3), **study).failure.status == "deadlock"
+
+
+@pytest.mark.parametrize("buffer", [0, 3])
+def test_places_full_of_products_that_share_no_batch_are_a_deadlock(buffer):
+    study = {"stations": {"m": {"time": 1, "buffer": buffer, "batch": {"size": 3, "mix": False}}}}
+    study |= {"products": {"a": {}, "b": {}}, "demand": {"wip_limit": 30}, "run": {"length": 500}}
+    assert "give batches a longest `wait`" in Figures(study).failure.message
+
+
+@pytest.mark.parametrize("demand", [{}, {"wip_limit": 30}])
+@pytest.mark.parametrize("batch", [{"size": 3}, {"size": 3, "min": 1}, {"size": 3, "wait": 5}])
+def test_endless_supply_fills_a_batch_without_a_buffer(demand, batch):
+    study = {"stations": {"m": {"time": 1, "buffer": 0, "batch": batch}}, "demand": demand, "run": {"length": 100}}
+    Figures(study).are(throughput=180, wip=3)

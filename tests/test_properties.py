@@ -162,3 +162,12 @@ def test_a_bracket_picks_as_a_look_at_every_station_does(seed, rule):
         assume(False)
     with mock.patch.object(layout, "_FEWEST_SEATS", 1):
         Figures(plant, 2).same_as(plain)
+
+
+@given(seeds)
+def test_a_plant_that_stops_for_good_is_reported(seed):
+    def saturated(plant):
+        plant["demand"] = {"wip_limit": 12} if seed % 2 else {}
+        plant["run"] = {"length": "1 d", "warmup": "1 d", "drain": 0}
+
+    assert sound(seed, change=saturated)["utilization"] > 0

@@ -1,10 +1,16 @@
 """The warm-up, overload, precision and comparing."""
 
+import numpy as np
 import pytest
-from helpers import BUFFERS, LOCAL, cli, exponential, line, queue
+from helpers import BUFFERS, LOCAL, book, cli, exponential, line, queue
 from test_theory import line_throughput
 
 import floorsweep
+from floorsweep.core.kernel.codes import Status
+from floorsweep.core.simulation import Simulation
+from floorsweep.core.warmup import Pilots
+from floorsweep.sweep.campaign import Campaign, Options
+from floorsweep.sweep.study import Study
 
 
 def test_the_automatic_warmup_suffices_for_a_slow_start():
@@ -57,3 +63,67 @@ def test_seeded_results_are_unchanged():
     """If this fails on purpose, raise `versions.ENGINE`: folders of the two must not be mixed."""
     found = floorsweep.simulate("two-shifts", {"run.replications": 2}, **LOCAL).metrics["mean"]
     assert found["delivery_time"] == pytest.approx(490.19287258400624, rel=1e-9)
+
+
+def test_an_order_book_that_outruns_the_plant_is_reported():
+    def warnings(gap):
+        demand = {"orders": book(*(f"{number},part,{number * gap}" for number in range(200)))}
+        study = {"stations": {"m": {"time": 10}}, "demand": demand, "run": {"replications": 2}}
+        return floorsweep.simulate(study, **LOCAL).warnings
+
+    assert "cannot keep up with the order book" in warnings(8)[0]
+    assert warnings(11) == []
+
+
+def test_a_station_whose_crew_is_never_there_with_it_is_refused():
+    study = {
+        "shifts": {"early": {"from": "06:00", "to": "14:00"}, "late": {"from": "14:00", "to": "22:00"}},
+        "stations": {"m": {"time": 1, "shifts": "early", "crew": "team"}},
+        "crews": {"team": {"size": 1, "shifts": "late"}},
+        "run": {"length": "7 d"},
+    }
+    with pytest.raises(floorsweep.InputError, match="never has time to work"):
+        floorsweep.simulate(study, **LOCAL)
+
+
+@pytest.mark.parametrize("gap", ["60 w", "2000 w"])
+def test_very_rare_orders_are_simulated_or_refused(gap):
+    study = {"stations": {"m": {"time": 1}}, "demand": {"interarrival": gap}, "run": {"length": "4000 w"}}
+    assert floorsweep.simulate(study, **LOCAL).metrics.loc["delivery_time", "mean"] == pytest.approx(1)
+    with pytest.raises(floorsweep.InputError, match="years"):
+        floorsweep.simulate(study, {"run.length": "500 orders"}, **LOCAL)
+
+
+def test_a_simulation_that_has_ended_stays_ended():
+    simulation = Simulation(Study(line()).base_model)
+    results = simulation.replicate(0, 1)
+    assert simulation.advance() == Status.DONE
+    np.testing.assert_array_equal(simulation.results(), results)
+
+
+def test_pilots_that_were_stopped_go_on_where_they_were(monkeypatch):
+    study = queue(0.95, length=100, replications=2)
+    unbroken = floorsweep.simulate(study, out="unbroken", **LOCAL).summary["run"]
+    real, rounds = Pilots.run, []
+
+    def stopped_once(self, make, round_, allowance):
+        rounds.append(round_)
+        if rounds == [0, 1, 2]:
+            raise KeyboardInterrupt
+        return real(self, make, round_, allowance)
+
+    monkeypatch.setattr(Pilots, "run", stopped_once)
+    with pytest.raises(KeyboardInterrupt):
+        floorsweep.simulate(study, out="broken", **LOCAL)
+    assert floorsweep.simulate(study, out="broken", **LOCAL).summary["run"] == unbroken
+    assert rounds[:4] == [0, 1, 2, 2]
+
+
+def test_the_pilots_of_a_large_plant_simulate_a_fraction_of_what_the_study_does(monkeypatch):
+    minutes = []
+    real = Pilots._curve
+    monkeypatch.setattr(Pilots, "_curve", lambda *given: minutes.append(given[2] * given[3]) or real(*given))
+    study = line([1] * 500, None, demand={"interarrival": exponential(2)}, run={"length": 2000})
+    with Campaign.scratch(Study(study), Options(**LOCAL)) as campaign:
+        assert campaign.terms.warmup > 1000  # the mean time through the plant
+        assert sum(minutes) < 0.5 * 30 * (campaign.terms.warmup + 2000)

@@ -127,6 +127,12 @@ def test_a_date_within_a_given_warmup_is_refused(study, place):
         floorsweep.check(study)
 
 
+def test_a_varied_date_within_the_warmup_is_refused_too():
+    study = machine({"length": 99, "warmup": 50}, outages=[{"at": 60, "for": 10}])
+    with pytest.raises(InputError, match=r"with the value 20, stations\.m\.outages\.0: it is over"):
+        floorsweep.check(study | {"vary": {"stations.m.outages.0.at": [20, 60]}})
+
+
 def test_an_outage_that_reaches_into_the_window_keeps_its_date():
     Figures(machine({"length": 100, "warmup": 50}, outages={"at": 10, "for": 50})).are(stations__m__down=0.1)
 

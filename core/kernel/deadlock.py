@@ -4,7 +4,6 @@ from floorsweep.core.jit import compiled
 from floorsweep.core.kernel.activities import speed_at
 from floorsweep.core.kernel.codes import NEVER, NONE, Phase, Total
 from floorsweep.core.kernel.dispatch import startable
-from floorsweep.core.kernel.flow import has_room
 from floorsweep.core.kernel.orders import is_finite
 from floorsweep.core.kernel.state import Floor, Job, Station
 
@@ -38,11 +37,12 @@ def _may_get_vehicle(floor: Floor, index: int, only_stuck: bool) -> bool:
 
 
 @compiled
-def _may_start(floor: Floor, station: Station) -> bool:
+def _may_start(floor: Floor, station: Station, vacant: int) -> bool:
     """Whether an empty machine here may get a job, some time."""
     if station.takes_pallet != NONE:
         return not floor.pools[station.takes_pallet].stuck
-    filling = station.buffer == 0 or has_room(station) or station.places > station.waiting
+    room = station.buffer if station.buffer > 0 else vacant * station.batch_size
+    filling = station.places < room or station.places > station.waiting
     return filling or station.batch_wait != NEVER or is_finite(floor) or startable(floor, station) > 0
 
 
@@ -62,7 +62,7 @@ def _unstick(floor: Floor) -> bool:
         station = floor.stations[index]
         if station.stuck:
             working, vacant = _machines(floor, station)
-            may_start = vacant > 0 and _may_start(floor, station) and _may_get_vehicle(floor, index, True)
+            may_start = vacant > 0 and _may_start(floor, station, vacant) and _may_get_vehicle(floor, index, True)
             station.stuck = working == 0 and not may_start
             changed |= not station.stuck
             remaining |= station.stuck

@@ -71,7 +71,7 @@ def _shelve(floor: Floor, station: Station, job: Job, index: int) -> None:
     note(floor, Note.QUEUE.value, job.station, NONE, index, NONE, -job.rank)
     station.waiting += 1
     station.work += job.time
-    if station.batch_min > 1:
+    if station.batch_size > 1:
         _await_batch(floor, station, index)
     if station.idle.size > 0:
         wake_station(floor, job.station)
@@ -80,10 +80,13 @@ def _shelve(floor: Floor, station: Station, job: Job, index: int) -> None:
 @compiled
 def _await_batch(floor: Floor, station: Station, index: int) -> None:
     job = floor.jobs[index]
+    if job.holder == OUTSIDE:
+        floor.booked += 1
+        floor.admitting |= floor.endless
     if station.batch_wait != NEVER:
         job.due = max(job.since + station.batch_wait, floor.now)
         schedule(floor, job.due, Event.RIPE.value, index)
-    elif is_finite(floor):
+    elif station.batch_min > 1 and is_finite(floor):
         job.filling = floor.winding_up = True
         if not floor.shelves[job.shelf].filling:
             floor.shelves[job.shelf].filling = True
@@ -251,7 +254,7 @@ def forward(floor: Floor, index: int) -> None:
 @inlined
 def admit(floor: Floor) -> None:
     """Let in the first job of the backlog that `wip_limit` and its buffer allow, if there is one."""
-    if floor.endless and floor.outside == 0:
+    if floor.endless and floor.outside == floor.booked:
         floor.spins += 1
         if floor.spins > MOST_SPINS:
             floor.status = Status.ENDLESS_INSTANT.value

@@ -4,7 +4,7 @@ from floorsweep.core.jit import compiled, inlined
 from floorsweep.core.kernel.activities import disband, join, prepare, refresh, restate, run, set_calling
 from floorsweep.core.kernel.agenda import wake_station
 from floorsweep.core.kernel.chains import first_in_line, head, pull, remove
-from floorsweep.core.kernel.codes import NEVER, NONE, Note, Phase, Share
+from floorsweep.core.kernel.codes import NEVER, NONE, OUTSIDE, Note, Phase, Share
 from floorsweep.core.kernel.draws import draw, mix, uniform
 from floorsweep.core.kernel.features import least_setup, setup_between
 from floorsweep.core.kernel.flow import forward, free_pallet, let_in, lift
@@ -28,6 +28,8 @@ def _mount(floor: Floor, station: Station, index: int, holder: int, worker: int)
         pull(shelf.jobs, floor.jobs, index)
         if station.batch_size > 1:
             shelf.ripe -= job.ripe
+            if job.holder == OUTSIDE:
+                floor.booked -= 1
             job.ripe = job.filling = False
             job.due = NEVER
         station.waiting -= 1

@@ -111,7 +111,7 @@ def reset(floor: Floor) -> None:
     floor.used_jobs = floor.used_orders = floor.outside = floor.cards = floor.owed = floor.makespan = floor.spins = 0
     floor.spare_job = floor.spare_order = floor.pending_station = floor.pending_crew = NONE
     floor.exhausted = floor.admitting = floor.winding_up = floor.auditing = floor.news = False
-    floor.luck = floor.added = floor.logged = 0
+    floor.booked = floor.luck = floor.added = floor.logged = 0
     floor.next_number = floor.first_number
     clear(floor.backlogs)
     clear(floor.filling)

@@ -484,6 +484,7 @@ class Floor(Row):
     used_jobs: int
     used_orders: int
     outside: int  # jobs not yet on the floor
+    booked: int  # those of them that have a place in a batch, behind which endless supply offers more
     cards: int  # jobs counted against `wip_limit`
     owed: int  # orders that the run must still see finished
     makespan: int

@@ -14,6 +14,7 @@ from floorsweep.core.tables import decoded
 from floorsweep.core.times import minutes
 from floorsweep.sweep.document import changed
 from floorsweep.sweep.folder import Dumper, Folder, inputs_of
+from floorsweep.sweep.frames import is_frame
 from floorsweep.sweep.progress import Display
 from floorsweep.sweep.space import Design
 from floorsweep.sweep.study import Study
@@ -116,7 +117,9 @@ def forecast(study: Study, log: str | PathLike[str], horizon: float | str, calib
 def write_calibrated(study: Study, log: str | PathLike[str], out: Path) -> Summary:
     folder = Folder(out.parent)
     folder.reserve(out.name, inputs=[Path(log), *inputs_of(study)])
-    if study.files.contents and out.resolve().parent != study.files.folder.resolve():
+    frames = {name: content for name, content in study.files.contents.items() if is_frame(name)}
+    folder.reserve(*frames)
+    if study.files.contents.keys() - frames.keys() and out.resolve().parent != study.files.folder.resolve():
         raise InputError(f"the study names other files, which {out} would not find. Put it in the study's folder.")
     intake, warnings = read_log(study, log)
     fitted, findings = calibrate(intake.settled, study.subject)
@@ -126,4 +129,6 @@ def write_calibrated(study: Study, log: str | PathLike[str], out: Path) -> Summa
             study.document | fitted, Dumper=Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None
         ).encode(),
     )
+    for name, content in frames.items():
+        folder.write(name, content)
     return {"out": str(out), "calibration": findings, "warnings": warnings}

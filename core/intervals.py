@@ -2,7 +2,7 @@
 
 Queues are calm in most replications and long in a few. A sample that has missed those few has a mean that is too low
 and a spread that is too small. So Student's interval is stretched by the skewness to be expected, and given room for
-replications that the sample may lack. The constants are fitted for 95% coverage; benchmarks/coverage.py measures it.
+replications that the sample may lack. The constants are fitted for 95% coverage; benchmarks/intervals.py measures it.
 """
 
 from collections.abc import Sequence

@@ -23,16 +23,20 @@ class RareStops:
         lengths = np.array([stop.length for stop in stops])
         expected = rows.shape[1] * rate * (window + lengths) * [stop.machines for stop in stops]
         # Longer stops stand in for shorter ones: once some of them are seen, the sample's spread speaks for the rest.
-        missed = np.cumsum(expected, axis=1) < _SURELY_SEEN
+        seen = np.cumsum(expected, axis=1) / _SURELY_SEEN
+        down = _MARGIN * rate * lengths / (1 + rate * lengths)
 
-        self._down: Floats = _MARGIN * missed * rate * lengths / (1 + rate * lengths)
+        self._down: Floats = (seen < 1) * down
         self._lost: Floats = np.minimum(self._down.sum(axis=1), 1)  # the share of all time
         self._throughput: Floats = means[:, metrics.place["throughput"]]
         self._endless = metrics.endless
         load = means[:, metrics.busy_places].max(axis=1)
         recovery = 1 / (1 - np.minimum(load, _HIGHEST_LOAD))
         self._held_up: Floats = np.minimum(self._lost * recovery, 1)  # the share of all orders
-        self._delay: Floats = recovery * (self._down @ [stop.met_length / 2 for stop in stops])  # over all orders
+        waits = [stop.met_length / 2 for stop in stops]
+        self._delay: Floats = recovery * (self._down @ waits)  # over all orders
+        # Only the longest repairs make orders late, and a sample may lack those long after it has seen some.
+        self._lateness: Floats = recovery * ((down / np.maximum(seen, 1) ** 2) @ waits)
 
     def effect(self, name: str, mean: Floats) -> Floats:
         """How far a metric's mean may be off for lack of them."""
@@ -42,6 +46,8 @@ class RareStops:
             return self._down @ own
         if measure == "on_time":
             return self._held_up
+        if measure == "tardiness" and not self._endless:
+            return self._lateness
         if self._endless or not (measure in ORDER_TIMES or measure in {"wip", "queue"}):
             return self._lost * np.nan_to_num(mean)
         if measure == "delivery_time_p95":

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -56,8 +57,14 @@ class Result:
     @cached_property
     def designs(self) -> "pd.DataFrame":
         import pandas as pd
+        import pyarrow.parquet
 
-        return pd.read_csv(self.folder / "designs.csv", keep_default_na=False, na_values=[""])
+        # CSV has no types, and a name such as `1.10` must not become a number. The replications' columns have them.
+        stored = islice(self.folder.glob("replications/*.parquet"), 1)
+        texts = {
+            field.name: str for path in stored for field in pyarrow.parquet.read_schema(path) if field.type == "string"
+        }
+        return pd.read_csv(self.folder / "designs.csv", dtype=texts, keep_default_na=False, na_values=[""])
 
     @cached_property
     def replications(self) -> "pd.DataFrame":

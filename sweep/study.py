@@ -40,7 +40,7 @@ Source = str | PathLike[str] | Mapping[str, Any]
 
 class Budget(Spec):
     replications: Positive | None = None
-    """Everything counts, pilot runs and confirmation too."""
+    """Pilot runs and confirmation count too. The runs that test for overload or find the bottleneck do not."""
     time: Annotated[Minutes, Field(gt=0)] | None = None
 
 

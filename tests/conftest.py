@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -13,6 +14,8 @@ settings.register_profile(
     database=None,
 )
 settings.load_profile("quick")
+# Tests press Ctrl-C in commands that they start. Those would ignore it if pytest ran as a shell's background job.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -304,10 +304,8 @@ def test_alternatives_with_time_to_spare_share_their_load():
 
 def test_a_station_whose_crew_is_never_there_makes_nothing():
     study = plant({"size": 1, "shifts": "late"}, m={"time": 1, "crew": "c", "shifts": "day"})
-    facts = floorsweep.check(study | {"demand": {"interarrival": 60}, "run": {"length": 60}})
-    assert facts["capacity_bound"] == 0
-    assert facts["bottleneck"]["name"] == "m"
-    assert facts["overloaded"]
+    with pytest.raises(floorsweep.InputError, match="station 'm' never has time to work"):
+        floorsweep.check(study | {"demand": {"interarrival": 60}, "run": {"length": 60}})
 
 
 def test_a_plain_plant_needs_no_solver():

@@ -165,6 +165,7 @@ def test_a_bracket_picks_as_a_look_at_every_station_does(seed, rule):
 
 
 @given(seeds)
+@example(1079)  # a batch that cannot fill, at one of a step's alternatives, whose machines are off when the run ends
 def test_a_plant_that_stops_for_good_is_reported(seed):
     def saturated(plant):
         plant["demand"] = {"wip_limit": 12} if seed % 2 else {}

@@ -10,9 +10,10 @@ from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from confluent_kafka import Consumer, Producer
-from helpers import COMMAND, book, cli, exponential, wait_for, write
+from helpers import COMMAND, LOCAL, book, cli, exponential, wait_for, write
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from plants import random_plant
@@ -137,6 +138,21 @@ def test_a_forecast_of_a_plant_without_chance_is_exact():
             for e in events
         )
         assert means(floorsweep.forecast(study, log(*past), 60.005), "throughput") == [parts * 60 / 60.005]
+
+
+def test_a_calibrated_study_takes_its_dataframes_along():
+    routings = pd.DataFrame({"product": "p", "station": ["a", "b"], "time": [1, None]})
+    study = {
+        "stations": {"a": {}, "b": {"time": 2}},
+        "products": routings,
+        "demand": {"interarrival": 5},
+        "run": {"length": 600, "warmup": 0},
+    }
+    events = simulated_events(Study(study, {"stations.b.time": 3}), 600, {}, 600)
+    Path("elsewhere").mkdir()
+    floorsweep.calibrate(study, log(*events), "elsewhere/fitted.yaml")
+    fitted = floorsweep.simulate("elsewhere/fitted.yaml", **LOCAL)
+    assert fitted.metrics.loc["flow_time", "mean"] == pytest.approx(1 + 3)
 
 
 def test_calibration_recovers_hidden_times_and_flags_drift():

@@ -53,6 +53,7 @@ def test_a_name_that_looks_like_a_number_stays_as_typed(name):
 def test_names_survive_the_result_folder(name):
     result = floorsweep.sweep(write("s.yaml", NAMED.replace("NAME", name)), **LOCAL)
     assert result.best["stations.last.rework.to"] == name
+    assert name in set(result.designs["stations.last.rework.to"])
     for file in ("study.yaml", "best.yaml"):
         assert_named(Study(result.folder / "study" / file), name)
 

@@ -94,6 +94,17 @@ def circular_wait(floor: Floor) -> bool:
 
 
 @compiled
+def _is_wanted(floor: Floor, index: int) -> bool:
+    """Whether a job waits to get into a station, or into any of several alternatives that include it."""
+    station = floor.stations[index]
+    waiting = floor.gates[index].blocked.size + floor.gates[index].backlog.size
+    for row in range(station.first_side_gate, station.first_side_gate + station.side_gates):
+        gate = floor.gates[floor.indices[row].value]
+        waiting += gate.blocked.size + gate.backlog.size
+    return waiting > 0
+
+
+@compiled
 def standstill(floor: Floor) -> bool:
     """Whether parts are open, and none of them will move unless more come."""
     for index in range(len(floor.stations)):
@@ -105,9 +116,7 @@ def standstill(floor: Floor) -> bool:
             return False
         if station.waiting > 0 and station.batch_wait != NEVER and vacant > 0:
             return False
-        gate = floor.gates[index]
-        wanted = gate.blocked.size + gate.backlog.size + station.side_gates > 0
-        if vacant > station.idle.size and wanted and (station.buffer == 0 or floor.on_offer):
+        if vacant > station.idle.size and _is_wanted(floor, index) and (station.buffer == 0 or floor.on_offer):
             return False
     for index in range(len(floor.pools)):
         if floor.pools[index].returning > 0:

@@ -2,7 +2,7 @@
 
 The truth is the estimate from a large pool of replications, and each sample is drawn from that pool.
 
-    python benchmarks/coverage.py [POOL SAMPLES]
+    python benchmarks/intervals.py [POOL SAMPLES]
 """
 
 import math

@@ -19,6 +19,8 @@ _POINTS = 128  # on a pilot's curve
 MOST_PILOTS = 16
 _FREE_OPERATIONS = 4_000_000  # that a round may take however small the study: a fifth of a second
 _SHARE = 0.05  # of the study's work, which a round may take beyond that
+_FORGOTTEN = 0.01  # of the level of open parts: a trace of the start that no longer matters
+_MARGIN = 1.5  # on the time to forget, since calm pilots make it look shorter
 _MOST_ORDERS = 200_000  # in one pilot
 _MOST_OPERATIONS = 100_000_000  # likewise
 
@@ -51,6 +53,27 @@ def _settled_share(curve: Floats) -> float:
     lasting = curve[len(curve) // 2 :].mean()
     reached = int(np.argmax(curve >= lasting * (1 - 1e-9)))
     return max(reached, min(_mser(curve), 2 * reached + 1), 1) / len(curve)
+
+
+def _forgetting_share(curves: Floats) -> float:
+    """The share of the pilots' length in which the plant forgets where it started, judged by its own ups and downs.
+
+    A busy queue swings as widely as it rises from empty, so a few pilots can reach its level by chance, far too early.
+    But the start fades as slowly as those swings do: by a factor of e in about twice their autocorrelation time.
+    """
+    points = curves.shape[1]
+    late = curves[:, points // 4 :]
+    swings = late - late.mean()
+    if swings.std() <= _FORGOTTEN * late.mean():
+        return 0.0
+    autocorrelation_time = 0.0
+    for lag in range(1, late.shape[1]):
+        correlation = (swings[:, lag:] * swings[:, :-lag]).sum() / (swings**2).sum()
+        if correlation <= 0:
+            break
+        autocorrelation_time += correlation
+    foldings = math.log(swings.std() / (_FORGOTTEN * late.mean()))
+    return float(2 * autocorrelation_time * foldings / points)
 
 
 def _rarely_exceeded(time: Distribution) -> float:
@@ -96,24 +119,29 @@ class Pilots:
         free = allowance.free * _FREE_OPERATIONS / (length * self._pace)
         return int(np.clip(max(by_study, free), 1, allowance.pilots))
 
-    def _curve(self, make: Callable[[], Steppable], length: float, count: int) -> Floats:
-        """The mean number of open parts. With shifts, each point is of whole weeks, whose rhythm is no trend."""
+    def _curves(self, make: Callable[[], Steppable], length: float, count: int) -> Floats:
+        """Open parts, by pilot and time. With shifts, each point is of whole weeks, whose rhythm is no trend."""
         points = min(_POINTS, round(length / WEEK)) if self.factory.plant.shifts else _POINTS
         times = np.linspace(0, length, points + 1)[1:].tolist()
-        curve = np.zeros(points)
+        curves = np.zeros((count, points))
         for number in range(count):
             pilot = Watched(make(), PILOTS + 1 + number)
-            curve += [pilot.open_parts(time) for time in times]
-        return curve / count
+            curves[number] = [pilot.open_parts(time) for time in times]
+        return curves
 
     def run(self, make: Callable[[], Steppable], round_: int, allowance: Allowance) -> Warmup:
-        """The plant has settled if the whole curve, and its first half alone, each do so in their first quarter."""
+        """The plant has settled if the whole curve, and its first half alone, each do so in their first quarter.
+
+        It must also forget its start within that time.
+        """
         length = self._first_length * 2**round_
         count = self._count(length, allowance)
-        curve = self._curve(make, length, count)
+        curves = self._curves(make, length, count)
+        curve = curves.mean(axis=0)
         early = _settled_share(curve[: len(curve) // 2])
         late = _settled_share(curve.reshape(-1, 2).mean(axis=1))
-        if max(early, late) <= 1 / 4:
-            cut = max(early / 2, late) * length
-            return Warmup(max(2 * cut, self.least_warmup()), True, count, final=True)
+        forgetting = _forgetting_share(curves)
+        if max(early, late, forgetting) <= 1 / 4:
+            share = max(early, 2 * late, _MARGIN * forgetting)
+            return Warmup(max(share * length, self.least_warmup()), True, count, final=True)
         return Warmup(length / 2, False, count, final=length >= self._last_length or 2 * length > LONGEST)

@@ -19,6 +19,15 @@ def test_the_automatic_warmup_suffices_for_a_slow_start():
     assert abs(mean - 19) < 2 * half_width < 3 and not result.warnings
 
 
+def test_no_seed_gets_a_warmup_shorter_than_a_busy_queue_needs_to_relax():
+    load = 0.9
+    relaxation_time = load / (1 - load**0.5) ** 2  # of M/M/1 with one arrival a minute
+    study = {"stations": {"m": {"time": exponential(load)}}, "demand": {"interarrival": exponential(1)}}
+    for seed in range(1, 16):
+        run = {"length": 10, "replications": 1, "seed": seed}
+        assert floorsweep.simulate(study | {"run": run}, **LOCAL).summary["run"]["warmup"] > relaxation_time
+
+
 def test_the_warmup_is_set_by_the_slowest_design():
     study = line((1, 1), 1, vary={"stations.s1.buffer": [1, 60]}, run={"length": 100, "replications": 2})
     assert (

@@ -130,8 +130,8 @@ def test_pilots_that_were_stopped_go_on_where_they_were(monkeypatch):
 
 def test_the_pilots_of_a_large_plant_simulate_a_fraction_of_what_the_study_does(monkeypatch):
     minutes = []
-    real = Pilots._curve
-    monkeypatch.setattr(Pilots, "_curve", lambda *given: minutes.append(given[2] * given[3]) or real(*given))
+    real = Pilots._curves
+    monkeypatch.setattr(Pilots, "_curves", lambda *given: minutes.append(given[2] * given[3]) or real(*given))
     study = line([1] * 500, None, demand={"interarrival": exponential(2)}, run={"length": 2000})
     with Campaign.scratch(Study(study), Options(**LOCAL)) as campaign:
         assert campaign.terms.warmup > 1000  # the mean time through the plant

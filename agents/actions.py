@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Protocol
 
-from floorsweep.core.books import LARGEST_QUANTITY
 from floorsweep.core.errors import unknown
 from floorsweep.core.kernel.codes import NEVER, NONE, Action, Duty, Phase
+from floorsweep.core.model.order_book import LARGEST_QUANTITY
 from floorsweep.core.times import minutes, ticks
 
 if TYPE_CHECKING:

@@ -10,13 +10,13 @@ from typing import Any
 from floorsweep.agents.networks import Scorer
 from floorsweep.agents.usercode import load
 from floorsweep.agents.views import Names
+from floorsweep.core.compiler.memory import Block, cell_of
 from floorsweep.core.errors import InputError, Place, unknown
-from floorsweep.core.factory import Factory, at
 from floorsweep.core.kernel.codes import NONE
 from floorsweep.core.kernel.dispatch import TASK_FACTS
 from floorsweep.core.kernel.state import Floor
-from floorsweep.core.memory import Block, cell_of
-from floorsweep.core.tables import Files
+from floorsweep.core.model.factory import Factory, at
+from floorsweep.core.tables.table import Files
 
 _DECIDER, _COUNT = cell_of(Floor, "decider"), cell_of(Floor, "task_count")
 

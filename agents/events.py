@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from floorsweep.agents.views import Names
 from floorsweep.core.errors import unknown
-from floorsweep.core.kernel.codes import MINUTE, NONE, Note
+from floorsweep.core.kernel.codes import NONE, TICKS_PER_MINUTE, Note
 
 KINDS = {note.name.lower(): note for note in Note if note < Note.MACHINE}
 _SPELLED = list(KINDS)
@@ -27,7 +27,7 @@ class Event(NamedTuple):
 def event_from(notice: tuple[int, ...], names: Names) -> Event:
     time, kind, station, machine, worker, order, _, product, *_, value = notice
     return Event(
-        time / MINUTE,
+        time / TICKS_PER_MINUTE,
         _SPELLED[kind],
         names.stations[station],
         None if machine == NONE else names.machines[machine][1],

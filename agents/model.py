@@ -23,10 +23,10 @@ from floorsweep.agents.vehicles import Traffic, Vehicle
 from floorsweep.agents.views import State, Task
 from floorsweep.agents.worker import Worker
 from floorsweep.core.arrays import Rows
-from floorsweep.core.audit import audit
+from floorsweep.core.engine.audit import audit
+from floorsweep.core.engine.simulation import Simulation
 from floorsweep.core.errors import SimulationError, shown
-from floorsweep.core.kernel.codes import MINUTE, NEVER, NONE, Action, Status
-from floorsweep.core.simulation import Simulation
+from floorsweep.core.kernel.codes import NEVER, NONE, TICKS_PER_MINUTE, Action, Status
 from floorsweep.core.times import minutes, ticks
 
 T = TypeVar("T")
@@ -90,13 +90,15 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
 
     @property
     def now(self) -> float:
-        return self.simulation.now / MINUTE
+        return self.simulation.now / TICKS_PER_MINUTE
 
     @property
     def window(self) -> tuple[float, float]:
         """When the measured window opens and closes."""
         floor = self.simulation.block.root
-        return int(floor["opens"]) / MINUTE, inf if floor["closes"] == NEVER else int(floor["closes"]) / MINUTE
+        return int(floor["opens"]) / TICKS_PER_MINUTE, inf if floor["closes"] == NEVER else int(
+            floor["closes"]
+        ) / TICKS_PER_MINUTE
 
     def report(self, name: str, value: float) -> None:
         """Give this replication a metric of your own. The last value given counts."""

@@ -13,15 +13,15 @@ from types import ModuleType
 import numpy as np
 
 from floorsweep.core.arrays import Floats, Ints
+from floorsweep.core.compiler.jit import compiled, entry, inlined, load
+from floorsweep.core.engine.simulation import Simulation
 from floorsweep.core.errors import SimulationError
-from floorsweep.core.factory import Factory
-from floorsweep.core.jit import compiled, entry, inlined, load
-from floorsweep.core.kernel.codes import MINUTE, NEVER, NONE, Status
+from floorsweep.core.kernel.codes import NEVER, NONE, TICKS_PER_MINUTE, Status
 from floorsweep.core.kernel.dispatch import TASK_FACTS
 from floorsweep.core.kernel.loop import resume
 from floorsweep.core.kernel.state import Floor, floor_at
-from floorsweep.core.policies import Network
-from floorsweep.core.simulation import Simulation
+from floorsweep.core.model.factory import Factory
+from floorsweep.core.model.policies import Network
 
 _INPUT_GRID, _WEIGHT_GRID = 2.0**14, 2.0**8
 _ABREAST = 64  # replications in lockstep
@@ -44,7 +44,7 @@ def save(network: Network, path: Path) -> None:
 
 class Scorer:
     def __init__(self, network: Network) -> None:
-        self.network, self.scale = network, network.scale * MINUTE
+        self.network, self.scale = network, network.scale * TICKS_PER_MINUTE
         self._ready = False
 
     @classmethod

@@ -17,10 +17,10 @@ from floorsweep.agents.cast import Cast
 from floorsweep.agents.networks import in_lockstep
 from floorsweep.agents.usercode import described
 from floorsweep.core.arrays import Floats
+from floorsweep.core.compiler.memory import Block
+from floorsweep.core.engine.simulation import Simulation
 from floorsweep.core.errors import InputError, SimulationError, shown
-from floorsweep.core.kernel.codes import MINUTE, NEVER, NONE, Status
-from floorsweep.core.memory import Block
-from floorsweep.core.simulation import Simulation
+from floorsweep.core.kernel.codes import NEVER, NONE, TICKS_PER_MINUTE, Status
 
 if TYPE_CHECKING:
     from floorsweep.agents.model import FloorModel
@@ -97,7 +97,7 @@ class PlantRun:
     def advance(self, until: int = NEVER) -> int:
         if self.model is not None:
             with time_limit(60 * self.simulation.factory.plant.run.timeout, self.replication):
-                self.model.run_to(np.inf if until == NEVER else until / MINUTE)
+                self.model.run_to(np.inf if until == NEVER else until / TICKS_PER_MINUTE)
             return Status.DONE if self.model.is_over else Status.REACHED
         choice = NONE
         while (status := self.simulation.advance(until, choice)) == Status.DECIDE:

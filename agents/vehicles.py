@@ -8,8 +8,8 @@ import networkx
 from floorsweep.agents.events import Event
 from floorsweep.agents.views import Task
 from floorsweep.agents.worker import Worker
-from floorsweep.core.factory import Factory
-from floorsweep.core.kernel.codes import MINUTE, Action, Phase
+from floorsweep.core.kernel.codes import TICKS_PER_MINUTE, Action, Phase
+from floorsweep.core.model.factory import Factory
 from floorsweep.core.times import ticks
 
 
@@ -63,7 +63,7 @@ class Vehicle(Worker):
     def _date(self) -> float:
         """The time as closures count it. It is far below 0 during an automatic warm-up."""
         simulation = self.model.simulation
-        return float((simulation.now - int(simulation.block.root["origin"])) / MINUTE)
+        return float((simulation.now - int(simulation.block.root["origin"])) / TICKS_PER_MINUTE)
 
     def choose(self, tasks: list[Task]) -> Task | None:
         starts = {self._trips[task.station].start for task in tasks}

@@ -6,14 +6,14 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from floorsweep.core.analysis.metrics import MACHINE_STATES
+from floorsweep.core.engine.simulation import Simulation
 from floorsweep.core.errors import unknown
-from floorsweep.core.factory import Factory
-from floorsweep.core.kernel.codes import MINUTE, NEVER, NONE, OUTSIDE, Phase, Total
+from floorsweep.core.kernel.codes import NEVER, NONE, OUTSIDE, TICKS_PER_MINUTE, Phase, Total
 from floorsweep.core.kernel.dispatch import TASK_FACTS
 from floorsweep.core.kernel.orders import ADDED
-from floorsweep.core.metrics import MACHINE_STATES
-from floorsweep.core.policies import FEATURES
-from floorsweep.core.simulation import Simulation
+from floorsweep.core.model.factory import Factory
+from floorsweep.core.model.policies import FEATURES
 
 V = TypeVar("V")
 PHASES = {NONE: "job", **{phase.value: phase.name.lower() for phase in Phase}}
@@ -40,12 +40,12 @@ class Names:
 
 
 def _minutes(ticks: float) -> float:
-    return inf if ticks >= NEVER else ticks / MINUTE
+    return inf if ticks >= NEVER else ticks / TICKS_PER_MINUTE
 
 
 def _feature(name: str) -> Any:
     cell = len(TASK_FACTS) + FEATURES.index(name)
-    return property(lambda task: task.row[cell] / MINUTE)
+    return property(lambda task: task.row[cell] / TICKS_PER_MINUTE)
 
 
 class Task:
@@ -157,7 +157,7 @@ class StationView:
     @property
     def work(self) -> float:
         """Their time."""
-        return self._field("work") / MINUTE
+        return self._field("work") / TICKS_PER_MINUTE
 
     @property
     def free_machines(self) -> int:
@@ -196,7 +196,7 @@ class State:
 
     @property
     def now(self) -> float:
-        return self._simulation.now / MINUTE
+        return self._simulation.now / TICKS_PER_MINUTE
 
     @property
     def wip(self) -> int:
@@ -210,7 +210,7 @@ class State:
     @property
     def part_minutes(self) -> float:
         """The time that all parts so far have been open. Its rise is what a decision adds to delivery times."""
-        return self._simulation.area(Total.OPEN) / MINUTE
+        return self._simulation.area(Total.OPEN) / TICKS_PER_MINUTE
 
     @property
     def backlog(self) -> list[JobView]:
@@ -225,10 +225,12 @@ class State:
         job = self.table("jobs")[row]
         order = self.table("orders")[job["order"]]
         due = (
-            inf if order["allowance"] == NEVER else int(min(order["arrival"], self.ticks) + order["allowance"]) / MINUTE
+            inf
+            if order["allowance"] == NEVER
+            else int(min(order["arrival"], self.ticks) + order["allowance"]) / TICKS_PER_MINUTE
         )
         product, station = self.names.products[job["product"]], self.names.stations[job["station"]]
-        time, waited = int(job["time"]) / MINUTE, int(self.ticks - job["since"]) / MINUTE
+        time, waited = int(job["time"]) / TICKS_PER_MINUTE, int(self.ticks - job["since"]) / TICKS_PER_MINUTE
         return JobView(int(job["number"]), product, station, time, waited, due, int(order["priority"]))
 
     def machine(self, row: int) -> MachineView:

@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 
 import floorsweep
-from floorsweep.sweep.study import Study
+from floorsweep.sweep.study.study import Study
 from floorsweep.sweep.twin.feed import simulated_events
 
 TIME = {"dist": "lognormal", "mean": 1, "sd": 0.4}

@@ -11,10 +11,10 @@ import sys
 import numpy as np
 import pandas as pd
 
-from floorsweep.core.intervals import estimates, rests_on_allowances
-from floorsweep.core.metrics import HEADLINE, interval
-from floorsweep.sweep.bench import Bench, Stretch, Terms
-from floorsweep.sweep.study import Study
+from floorsweep.core.analysis.intervals import estimates, rests_on_allowances
+from floorsweep.core.analysis.metrics import HEADLINE, interval
+from floorsweep.sweep.execution.evaluator import Evaluator, Stretch, Terms
+from floorsweep.sweep.study.study import Study
 
 COUNTS = (5, 10, 30, 120)
 MOST = 960  # of a default study here, so that its sample stays a small part of the pool
@@ -73,9 +73,9 @@ def by_default(metrics, sample, names):
 
 
 def measure(study, pool, samples):
-    bench, terms = Bench(Study(study)), Terms(study["run"]["warmup"])
-    ((rows, _),) = bench.run([Stretch((), 0, pool)], terms)
-    metrics, rng = bench.metrics(terms), np.random.default_rng(1)
+    evaluator, terms = Evaluator(Study(study)), Terms(study["run"]["warmup"])
+    ((rows, _),) = evaluator.run([Stretch((), 0, pool)], terms)
+    metrics, rng = evaluator.metrics(terms), np.random.default_rng(1)
     names = [name for name in metrics.names if name in HEADLINE and name != "unfinished"]
     truth = estimates(metrics, rows[None], names).means
 

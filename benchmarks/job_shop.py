@@ -6,7 +6,7 @@ import tempfile
 import time
 
 import floorsweep
-from floorsweep.sweep.study import Study
+from floorsweep.sweep.study.study import Study
 
 HAND_RULES = [
     *("spt", "edd", "slack", "critical_ratio", "winq", "2pt+winq+npt"),

@@ -8,17 +8,17 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 from cimba_plants import cimba_runner
 from plants import PLANTS, simpy_parts, study
 
-from floorsweep.sweep.bench import Bench, Stretch, Terms
-from floorsweep.sweep.study import Study
+from floorsweep.sweep.execution.evaluator import Evaluator, Stretch, Terms
+from floorsweep.sweep.study.study import Study
 
 
 def floorsweep_runner(document, replications):
     """Through the same bench as every study, metrics included."""
-    bench = Bench(Study(document))
-    place = bench.metrics(Terms()).place
+    evaluator = Evaluator(Study(document))
+    place = evaluator.metrics(Terms()).place
 
     def parts():
-        rows = bench.run([Stretch((), 0, replications)], Terms())[0].rows
+        rows = evaluator.run([Stretch((), 0, replications)], Terms())[0].rows
         return (rows[:, place["throughput"]] * rows[:, place["window"]]).sum() / 60
 
     return parts
@@ -106,11 +106,11 @@ def scaling():
 
 def operations_runner(document):
     """Every operation takes a minute on average, so busy minutes count them."""
-    bench = Bench(Study(document))
-    place = bench.metrics(Terms()).place
+    evaluator = Evaluator(Study(document))
+    place = evaluator.metrics(Terms()).place
 
     def operations():
-        row = bench.run([Stretch((), 0, 1)], Terms())[0].rows[0]
+        row = evaluator.run([Stretch((), 0, 1)], Terms())[0].rows[0]
         return row[place["utilization"]] * row[place["window"]] * len(document["stations"])
 
     return operations

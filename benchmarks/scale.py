@@ -15,9 +15,10 @@ import psutil
 from plants import simpy_parts, study
 
 import floorsweep
-from floorsweep.sweep import pool, sweeping
-from floorsweep.sweep.bench import Bench, Stretch, Terms
-from floorsweep.sweep.study import Study
+from floorsweep.sweep.execution import executor
+from floorsweep.sweep.execution.evaluator import Evaluator, Stretch, Terms
+from floorsweep.sweep.runs import sweep as sweeping
+from floorsweep.sweep.study.study import Study
 
 GRID = study("LINE5F", vary={f"stations.s{n}.buffer": {"min": 1, "max": 5} for n in range(2, 6)})
 
@@ -36,10 +37,14 @@ def timed_sweep(source, folder, *words):
 
 def million(folder):
     flow_line = Study("flow-line")
-    bench, terms, designs = Bench(flow_line), Terms(flow_line.run.warmup.amount), flow_line.space.sample("lhs", 4000, 0)
+    evaluator, terms, designs = (
+        Evaluator(flow_line),
+        Terms(flow_line.run.warmup.amount),
+        flow_line.space.sample("lhs", 4000, 0),
+    )
     kernel = 0.0
     for design in map(tuple, designs.tolist()):
-        simulation = bench.plant(design, terms).simulation
+        simulation = evaluator.plant(design, terms).simulation
         simulation.begin(0)
         start = time.process_time()
         simulation.advance()
@@ -65,8 +70,8 @@ def grid(folder):
 def driver(folder):
     """The driver's CPU time for slices of two sizes, against the workers'."""
     document = study("LINE5F", vary={f"stations.s{n}.buffer": {"min": 1, "max": 7} for n in range(2, 6)})
-    bench, start = Bench(Study(document)), time.process_time()
-    bench.run([Stretch((3, 3, 3, 3), 0, 3000)], Terms())
+    evaluator, start = Evaluator(Study(document)), time.process_time()
+    evaluator.run([Stretch((3, 3, 3, 3), 0, 3000)], Terms())
     per_design, marks, add = (time.process_time() - start) / 100, [], sweeping.Journal.add
 
     def marked(journal, piece, stop):
@@ -76,7 +81,7 @@ def driver(folder):
     sweeping.Journal.add, totals = marked, []
     for size in (4, 200):
         marks.clear()
-        pool.Pool.task_size = lambda self, batch, size=size: 30 * size
+        executor.Executor.task_size = lambda self, batch, size=size: 30 * size
         floorsweep.sweep(document, out=f"{folder}/{size}", workers=2, tracking="off", progress=False)
         totals.append([len(marks) - 3, *np.subtract(marks[-1], marks[2])])
     tasks, designs, *seconds = np.transpose(totals)

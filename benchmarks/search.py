@@ -13,8 +13,8 @@ import numpy as np
 import optuna
 
 import floorsweep
-from floorsweep.sweep.bench import Bench, Stretch, Terms
-from floorsweep.sweep.study import Study
+from floorsweep.sweep.execution.evaluator import Evaluator, Stretch, Terms
+from floorsweep.sweep.study.study import Study
 
 BUDGET = 1000
 RIVALS = [(BUDGET, False), (8 * BUDGET, False), (8 * BUDGET, True)]  # a budget, and whether trials share their seeds
@@ -92,14 +92,14 @@ PROBLEMS["Machines, crew and policy"]["run"]["drain"] = 300
 class Judge:
     def __init__(self, document):
         self.study = Study(document)
-        self.bench, self.terms = Bench(self.study), Terms(document["run"]["warmup"])
-        self.metrics = self.bench.metrics(self.terms)
-        self.aims = self.study.aims(self.metrics)
+        self.evaluator, self.terms = Evaluator(self.study), Terms(document["run"]["warmup"])
+        self.metrics = self.evaluator.metrics(self.terms)
+        self.objectives = self.study.objectives(self.metrics)
         self.true_loss = cache(lambda design: self.loss(design, 10**12, 3000))
 
     def loss(self, design, first, count):
-        rows = self.bench.run([Stretch(design, first, count)], self.terms)[0].rows
-        return float(self.aims.scores(self.metrics, np.array([design]), rows[None]).mean())
+        rows = self.evaluator.run([Stretch(design, first, count)], self.terms)[0].rows
+        return float(self.objectives.scores(self.metrics, np.array([design]), rows[None]).mean())
 
     def usual(self, budget, seed, each, shared):
         """Its proposals meet the sums by construction, as floorsweep's do."""

@@ -5,7 +5,7 @@ import time
 
 import numpy as np
 
-from floorsweep.sweep.study import Study
+from floorsweep.sweep.study.study import Study
 from floorsweep.sweep.twin.feed import simulated_events
 from floorsweep.sweep.twin.service import Twin
 

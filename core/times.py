@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from floorsweep.core.errors import InputError, shown, unknown
-from floorsweep.core.kernel.codes import MINUTE
+from floorsweep.core.kernel.codes import TICKS_PER_MINUTE
 
 DAY = 24 * 60
 WEEK = 7 * DAY
@@ -54,7 +54,7 @@ def unit_length(unit: str) -> float:
 
 
 def ticks(time: float) -> int:
-    return round(time * MINUTE)
+    return round(time * TICKS_PER_MINUTE)
 
 
 def spelled(time: float) -> str:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
         sync,
         trace,
     )
-    from floorsweep.sweep.results import Result
+    from floorsweep.sweep.runs.result import Result
 
 __all__ = [
     "InputError",

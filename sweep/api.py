@@ -9,16 +9,19 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 from uuid import uuid4
 
 from floorsweep.core.errors import InputError
-from floorsweep.sweep import checking, commands, comparison, tracking
-from floorsweep.sweep import explain as explaining
 from floorsweep.sweep.arguments import check_arguments, checked_design, run_options
-from floorsweep.sweep.folder import Folder, inputs_of
-from floorsweep.sweep.results import Forecast, Result, frame
-from floorsweep.sweep.scene import Scene, replay_warnings
-from floorsweep.sweep.study import Source, Study
-from floorsweep.sweep.trace import Trace
-from floorsweep.sweep.tracking import store
-from floorsweep.sweep.versions import FORMAT
+from floorsweep.sweep.replay import explain as explaining
+from floorsweep.sweep.replay.scene import Scene, replay_warnings
+from floorsweep.sweep.replay.trace import Trace
+from floorsweep.sweep.runs import commands
+from floorsweep.sweep.runs import compare as comparison
+from floorsweep.sweep.runs.result import Forecast, Result, frame
+from floorsweep.sweep.storage.folder import Folder, inputs_of
+from floorsweep.sweep.storage.versions import FORMAT
+from floorsweep.sweep.study import check as checking
+from floorsweep.sweep.study.study import Source, Study
+from floorsweep.sweep.tracking import sync as tracking
+from floorsweep.sweep.tracking.sync import store
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from floorsweep.core.errors import InputError, shown, unknown
-from floorsweep.sweep.campaign import Options
-from floorsweep.sweep.tracking import store
+from floorsweep.sweep.execution.context import Options
+from floorsweep.sweep.tracking.sync import store
 
 _ROLES = ("best", "base", "nearest")
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 import yaml
 
-from floorsweep.core.metrics import interval
-from floorsweep.sweep.bench import Bench, Stretch, Terms
-from floorsweep.sweep.study import Study
+from floorsweep.core.analysis.metrics import interval
+from floorsweep.sweep.execution.evaluator import Evaluator, Stretch, Terms
+from floorsweep.sweep.study.study import Study
 
 ROOT = Path(__file__).parents[1]
 LOCAL = {"workers": 1, "tracking": "off", "progress": False}
@@ -50,9 +50,9 @@ class Figures:
 
     def __init__(self, study, replications=1, **settings):
         self.study = Study(write("study.yaml", study), settings)
-        bench, terms = Bench(self.study), Terms(self.study.run.warmup.amount if self.study.run.warmup else 0)
-        ((self.rows, self.failure),) = bench.run([Stretch(self.study.base, 0, replications)], terms)
-        self.metrics = bench.metrics(terms)
+        evaluator, terms = Evaluator(self.study), Terms(self.study.run.warmup.amount if self.study.run.warmup else 0)
+        ((self.rows, self.failure),) = evaluator.run([Stretch(self.study.base, 0, replications)], terms)
+        self.metrics = evaluator.metrics(terms)
 
     def estimate(self, name):
         assert self.failure is None, self.failure
@@ -87,3 +87,14 @@ def line(rates=(1, 1, 1), buffer=2, **more):
 
 def queue(load, **run):
     return {"stations": {"m": {"time": exponential(1)}}, "demand": {"interarrival": exponential(1 / load)}, "run": run}
+
+
+def plant(text, *orders, header="order,product,arrival", **more):
+    study = yaml.safe_load(text) | more
+    if orders:
+        study["demand"] = study.get("demand", {}) | {"orders": book(*orders, header=header)}
+    return Figures(study)
+
+
+def at_once(count, product="part"):
+    return [f"{product}{number},{product},0" for number in range(count)]

@@ -4,7 +4,7 @@ import random
 
 from helpers import book
 
-from floorsweep.core.policies import RULES
+from floorsweep.core.model.policies import RULES
 
 
 def random_plant(seed):

@@ -8,7 +8,7 @@ import sys
 import pytest
 from helpers import ROOT, cli, write
 
-from floorsweep.core.policies import FEATURES, RULES
+from floorsweep.core.model.policies import FEATURES, RULES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

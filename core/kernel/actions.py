@@ -1,9 +1,9 @@
 """Carrying out what an outsider asks for. It has been checked already."""
 
-from floorsweep.core.jit import compiled
+from floorsweep.core.compiler.jit import compiled
 from floorsweep.core.kernel.activities import dismiss, join, refresh, update_machine
-from floorsweep.core.kernel.agenda import schedule, wake_crew, wake_station
 from floorsweep.core.kernel.codes import Action, Event
+from floorsweep.core.kernel.events import schedule, wake_crew, wake_station
 from floorsweep.core.kernel.foresight import redraw
 from floorsweep.core.kernel.orders import ADDED, place_order
 from floorsweep.core.kernel.state import Floor, Request

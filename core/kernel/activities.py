@@ -1,10 +1,10 @@
 """Timed work and the people it needs. An activity's clock runs while its team is there and its machine is fit."""
 
-from floorsweep.core.jit import compiled, inlined
-from floorsweep.core.kernel.agenda import clear_machine_clock, schedule, set_machine_clock, wake_crew, wake_station
+from floorsweep.core.compiler.jit import compiled, inlined
 from floorsweep.core.kernel.chains import append, remove
 from floorsweep.core.kernel.codes import NEVER, NONE, Duty, Event, Note, Phase, Share
-from floorsweep.core.kernel.notes import note
+from floorsweep.core.kernel.event_log import note
+from floorsweep.core.kernel.events import clear_machine_clock, schedule, set_machine_clock, wake_crew, wake_station
 from floorsweep.core.kernel.state import Activity, Floor, Machine, Worker
 from floorsweep.core.kernel.tallies import count, shift
 

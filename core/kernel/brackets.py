@@ -1,7 +1,7 @@
 """A crew that serves many stations under a plain rule need not look at each. The first jobs of its ready stations
 meet in a knockout bracket, and only the winner is listed as a task."""
 
-from floorsweep.core.jit import compiled, inlined
+from floorsweep.core.compiler.jit import compiled, inlined
 from floorsweep.core.kernel.chains import head, precedes
 from floorsweep.core.kernel.codes import NONE
 from floorsweep.core.kernel.state import Crew, Floor, Station

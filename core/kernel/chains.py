@@ -2,10 +2,10 @@
 
 from typing import TypeVar
 
-from floorsweep.core.jit import compiled, inlined
+from floorsweep.core.compiler.jit import compiled, inlined
+from floorsweep.core.compiler.memory import Table
 from floorsweep.core.kernel.codes import NONE
 from floorsweep.core.kernel.state import Chain, Job, Link, Queue
-from floorsweep.core.memory import Table
 
 L = TypeVar("L", bound=Link)
 

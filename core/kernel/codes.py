@@ -5,11 +5,11 @@ from enum import IntEnum
 NONE = -1  # no row
 OUTSIDE = -2  # in `Job.holder`: not yet on the floor
 NEVER = 1 << 62
-MINUTE = 60_000_000  # the clock counts microseconds
-HOUR = 60 * MINUTE
-DAY = 24 * HOUR
-WEEK = 7 * DAY
-HORIZON = 200 * 365 * DAY  # no run goes on past this
+TICKS_PER_MINUTE = 60_000_000  # the clock counts microseconds
+TICKS_PER_HOUR = 60 * TICKS_PER_MINUTE
+TICKS_PER_DAY = 24 * TICKS_PER_HOUR
+TICKS_PER_WEEK = 7 * TICKS_PER_DAY
+HORIZON = 200 * 365 * TICKS_PER_DAY  # no run goes on past this
 
 
 class Status(IntEnum):

@@ -1,6 +1,6 @@
 """Finding out that jobs can never move again, and which stations hold them."""
 
-from floorsweep.core.jit import compiled
+from floorsweep.core.compiler.jit import compiled
 from floorsweep.core.kernel.activities import speed_at
 from floorsweep.core.kernel.codes import NEVER, NONE, Phase, Total
 from floorsweep.core.kernel.dispatch import startable

@@ -2,12 +2,12 @@
 
 from math import inf
 
-from floorsweep.core.jit import compiled, inlined
+from floorsweep.core.compiler.jit import compiled, inlined
 from floorsweep.core.kernel.activities import join, refresh, speed_at
-from floorsweep.core.kernel.agenda import wake_crew, wake_station
 from floorsweep.core.kernel.brackets import bracket_winner, enter_bracket
 from floorsweep.core.kernel.chains import append, head, remove
 from floorsweep.core.kernel.codes import NEVER, NONE, Note, Phase, Share, Status
+from floorsweep.core.kernel.events import wake_crew, wake_station
 from floorsweep.core.kernel.features import measure, score
 from floorsweep.core.kernel.flow import let_in
 from floorsweep.core.kernel.operations import start

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from floorsweep.core.arrays import Floats
-from floorsweep.core.jit import compiled, inlined
+from floorsweep.core.compiler.jit import compiled, inlined
 from floorsweep.core.kernel.codes import HORIZON, Family
 from floorsweep.core.kernel.state import Dist, Floor
 

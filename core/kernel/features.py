@@ -2,14 +2,14 @@
 
 import math
 
-from floorsweep.core.jit import compiled, inlined
+from floorsweep.core.compiler.jit import compiled, inlined
 from floorsweep.core.kernel.activities import walk_time
-from floorsweep.core.kernel.codes import MINUTE, NEVER, NONE, Feature, Phase
+from floorsweep.core.kernel.codes import NEVER, NONE, TICKS_PER_MINUTE, Feature, Phase
 from floorsweep.core.kernel.routes import known_time
 from floorsweep.core.kernel.state import Floor, Job, Policy, Station, Task, Term
 from floorsweep.core.kernel.tallies import due_date
 
-FAR = 1e9 * MINUTE  # how far off the due date is when there is none
+FAR = 1e9 * TICKS_PER_MINUTE  # how far off the due date is when there is none
 
 
 @inlined
@@ -68,7 +68,7 @@ def job_feature(floor: Floor, feature: int, job: Job, now: int) -> float:
     if feature == Feature.SLACK:
         return _until_due(floor, job, now) - job.time - job.work_after
     if feature == Feature.STEPS_LEFT:
-        return float((job.steps_after + 1) * MINUTE)
+        return float((job.steps_after + 1) * TICKS_PER_MINUTE)
     return 0.0 if job.following == NONE else float(known_time(floor, job.seed, job.following))
 
 
@@ -95,17 +95,17 @@ def _urgency(floor: Floor, feature: int, policy: Policy, job: Job, station: Stat
     if feature == Feature.ATC:
         slack = max(due - work - policy.b * job.work_after, 0.0)
         typical = max(station.work / station.waiting, 1.0) if station.waiting else float(time)
-        return math.log(time / MINUTE) + slack / (policy.k * typical)
-    return -max(1 - max(due - work, 0.0) / (policy.k * policy.b * work), 0.0) * MINUTE / time
+        return math.log(time / TICKS_PER_MINUTE) + slack / (policy.k * typical)
+    return -max(1 - max(due - work, 0.0) / (policy.k * policy.b * work), 0.0) * TICKS_PER_MINUTE / time
 
 
 @inlined
 def measure(floor: Floor, feature: int, policy: Policy, task: Task, worker: int) -> float:
     station = floor.stations[task.station]
     if feature == Feature.QUEUE:
-        return float(station.waiting * MINUTE)
+        return float(station.waiting * TICKS_PER_MINUTE)
     if feature == Feature.BLOCKING:
-        return float(floor.gates[task.station].blocked.size * MINUTE)
+        return float(floor.gates[task.station].blocked.size * TICKS_PER_MINUTE)
     if feature == Feature.WALK:
         return 0.0 if worker == NONE else float(walk_time(floor, floor.workers[worker], task.station))
     if task.activity != NONE:
@@ -127,13 +127,13 @@ def measure(floor: Floor, feature: int, policy: Policy, task: Task, worker: int)
         if job.following == NONE:
             return 0.0
         ahead = floor.stations[floor.steps[job.following].station]
-        return float(ahead.work if feature == Feature.WINQ else ahead.places * MINUTE)
+        return float(ahead.work if feature == Feature.WINQ else ahead.places * TICKS_PER_MINUTE)
     if feature == Feature.STARVING:
         if job.following == NONE:
-            return float(MINUTE)
+            return float(TICKS_PER_MINUTE)
         ahead = floor.stations[floor.steps[job.following].station]
-        return MINUTE * ahead.machines / (2 * ahead.machines - ahead.idle.size + ahead.places)
-    return _urgency(floor, feature, policy, job, station) * MINUTE
+        return TICKS_PER_MINUTE * ahead.machines / (2 * ahead.machines - ahead.idle.size + ahead.places)
+    return _urgency(floor, feature, policy, job, station) * TICKS_PER_MINUTE
 
 
 @inlined

@@ -1,12 +1,12 @@
 """Jobs moving: from the backlog or a machine, through a gate, into a buffer."""
 
-from floorsweep.core.jit import compiled, inlined
+from floorsweep.core.compiler.jit import compiled, inlined
 from floorsweep.core.kernel.activities import disband, restate
-from floorsweep.core.kernel.agenda import schedule, wake_station
 from floorsweep.core.kernel.chains import append, head, precedes, pull, push, remove
 from floorsweep.core.kernel.codes import NEVER, NONE, OUTSIDE, Event, Note, Share, Status
+from floorsweep.core.kernel.event_log import note
+from floorsweep.core.kernel.events import schedule, wake_station
 from floorsweep.core.kernel.features import queue_key
-from floorsweep.core.kernel.notes import note
 from floorsweep.core.kernel.orders import backlog_gate, draw_order, enter, is_finite, launch_parts, launch_unit
 from floorsweep.core.kernel.routes import known_time, take_step
 from floorsweep.core.kernel.state import Floor, Job, Station

@@ -1,10 +1,10 @@
 """Forgetting the future: drawing every pending time again, given the time that has already gone by."""
 
-from floorsweep.core.jit import compiled
+from floorsweep.core.compiler.jit import compiled
 from floorsweep.core.kernel.activities import halt, refresh
-from floorsweep.core.kernel.agenda import schedule, set_arrival
 from floorsweep.core.kernel.codes import NEVER, NONE, Cause, Phase
 from floorsweep.core.kernel.draws import mix
+from floorsweep.core.kernel.events import schedule, set_arrival
 from floorsweep.core.kernel.lives import remainder
 from floorsweep.core.kernel.routes import step_time
 from floorsweep.core.kernel.state import Floor

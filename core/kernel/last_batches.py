@@ -4,7 +4,7 @@ Each shelf that waits to fill remembers one job that may still come. Only when t
 sought. Planned routes count; a part that may come back as scrap or rework does not.
 """
 
-from floorsweep.core.jit import compiled
+from floorsweep.core.compiler.jit import compiled
 from floorsweep.core.kernel.chains import head, remove
 from floorsweep.core.kernel.codes import NONE, OUTSIDE, Phase
 from floorsweep.core.kernel.dispatch import is_ready, on_ripe, startable

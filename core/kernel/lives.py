@@ -2,7 +2,7 @@
 
 import math
 
-from floorsweep.core.jit import compiled
+from floorsweep.core.compiler.jit import compiled
 from floorsweep.core.kernel.codes import HORIZON, Family
 from floorsweep.core.kernel.draws import draw, gamma, mix, uniform
 from floorsweep.core.kernel.state import Dist, Floor, Mode

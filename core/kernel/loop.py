@@ -1,12 +1,12 @@
 """The event loop. It can stop between any two actions and go on later, since all it knows is in the floor."""
 
-from floorsweep.core.jit import compiled, entry, inlined
+from floorsweep.core.compiler.jit import compiled, entry, inlined
 from floorsweep.core.kernel.actions import carry_out
 from floorsweep.core.kernel.activities import refresh, set_duty, stop_clock
-from floorsweep.core.kernel.agenda import ENTITY_BITS, clear_machine_clock, pop
 from floorsweep.core.kernel.codes import NEVER, NONE, Action, Duty, Event, Phase, Status, Total
 from floorsweep.core.kernel.deadlock import circular_wait, mark_holders, standstill
 from floorsweep.core.kernel.dispatch import on_ripe, serve_crew, serve_station, take
+from floorsweep.core.kernel.events import ENTITY_BITS, clear_machine_clock, pop
 from floorsweep.core.kernel.flow import admit, on_pallet_back, on_transit
 from floorsweep.core.kernel.last_batches import start_any_batch, start_last_batch
 from floorsweep.core.kernel.opening import on_arrival

@@ -1,6 +1,6 @@
 """Arrivals, and the jobs on the floor before the first: opening WIP, or the state that a forecast starts from."""
 
-from floorsweep.core.jit import compiled
+from floorsweep.core.compiler.jit import compiled
 from floorsweep.core.kernel.activities import halt, refresh, restate, set_calling
 from floorsweep.core.kernel.chains import append, remove
 from floorsweep.core.kernel.codes import NEVER, NONE, OUTSIDE, Phase, Stand, Total

@@ -1,14 +1,14 @@
 """A job on a machine: setup, load, process and unload, then inspection and what follows from it."""
 
-from floorsweep.core.jit import compiled, inlined
+from floorsweep.core.compiler.jit import compiled, inlined
 from floorsweep.core.kernel.activities import disband, join, prepare, refresh, restate, run, set_calling
-from floorsweep.core.kernel.agenda import wake_station
 from floorsweep.core.kernel.chains import first_in_line, head, pull, remove
 from floorsweep.core.kernel.codes import NEVER, NONE, OUTSIDE, Note, Phase, Share
 from floorsweep.core.kernel.draws import draw, mix, uniform
+from floorsweep.core.kernel.event_log import note
+from floorsweep.core.kernel.events import wake_station
 from floorsweep.core.kernel.features import least_setup, setup_between
 from floorsweep.core.kernel.flow import forward, free_pallet, let_in, lift
-from floorsweep.core.kernel.notes import note
 from floorsweep.core.kernel.orders import ADDED, drop_job, launch, leave, strike_off
 from floorsweep.core.kernel.routes import move_on, send_to
 from floorsweep.core.kernel.state import Floor, Machine, Station

@@ -1,11 +1,11 @@
 """Orders from arrival to delivery, the jobs made for them, and the window in which they count."""
 
-from floorsweep.core.jit import compiled, inlined
-from floorsweep.core.kernel.agenda import schedule, set_arrival
+from floorsweep.core.compiler.jit import compiled, inlined
 from floorsweep.core.kernel.chains import append, push
-from floorsweep.core.kernel.codes import NEVER, NONE, OUTSIDE, WEEK, Event, Note, Status, Total
+from floorsweep.core.kernel.codes import NEVER, NONE, OUTSIDE, TICKS_PER_WEEK, Event, Note, Status, Total
 from floorsweep.core.kernel.draws import draw, mix, uniform
-from floorsweep.core.kernel.notes import note
+from floorsweep.core.kernel.event_log import note
+from floorsweep.core.kernel.events import schedule, set_arrival
 from floorsweep.core.kernel.routes import route_work, start_route
 from floorsweep.core.kernel.state import Floor, Job, Order
 from floorsweep.core.kernel.tallies import read_gauges, shift, tally_order, tally_part
@@ -36,7 +36,7 @@ def close_window(floor: Floor) -> None:
     floor.closes = floor.now
     if floor.opens <= floor.now:
         read_gauges(floor, 1.0)
-    floor.stops = floor.now + (max(floor.now - floor.opens, WEEK) if floor.drain == NONE else floor.drain)
+    floor.stops = floor.now + (max(floor.now - floor.opens, TICKS_PER_WEEK) if floor.drain == NONE else floor.drain)
     schedule(floor, floor.stops, Event.WINDOW.value, STOPS)
     floor.winding_up = floor.auditing = True
 

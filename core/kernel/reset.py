@@ -1,10 +1,10 @@
 """The empty floor at the start of a replication."""
 
-from floorsweep.core.jit import compiled
-from floorsweep.core.kernel.agenda import clear_events, schedule
+from floorsweep.core.compiler.jit import compiled
 from floorsweep.core.kernel.chains import clear, empty
 from floorsweep.core.kernel.codes import HORIZON, NEVER, NONE, Duty, Event, Phase, Share, Total
 from floorsweep.core.kernel.draws import mix
+from floorsweep.core.kernel.events import clear_events, schedule
 from floorsweep.core.kernel.last_batches import find_last_bookings
 from floorsweep.core.kernel.orders import CLOSES, OPENS, expect_order
 from floorsweep.core.kernel.shifts import expect_turn, follow_calendars

@@ -1,6 +1,6 @@
 """Where a job goes next, and how much work it has left."""
 
-from floorsweep.core.jit import compiled, inlined
+from floorsweep.core.compiler.jit import compiled, inlined
 from floorsweep.core.kernel.codes import NONE
 from floorsweep.core.kernel.draws import draw_now, mix, uniform
 from floorsweep.core.kernel.state import Floor, Job

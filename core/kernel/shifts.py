@@ -1,10 +1,10 @@
 """Calendars turning on and off, and what that does to workers and stations."""
 
-from floorsweep.core.jit import compiled
+from floorsweep.core.compiler.jit import compiled
 from floorsweep.core.kernel.activities import dismiss, refresh, restate, set_duty, speed_at
-from floorsweep.core.kernel.agenda import schedule, wake_crew, wake_station
 from floorsweep.core.kernel.chains import append, remove
-from floorsweep.core.kernel.codes import NONE, WEEK, Duty, Event, Phase
+from floorsweep.core.kernel.codes import NONE, TICKS_PER_WEEK, Duty, Event, Phase
+from floorsweep.core.kernel.events import schedule, wake_crew, wake_station
 from floorsweep.core.kernel.state import Floor
 from floorsweep.core.kernel.tallies import shift
 
@@ -14,7 +14,9 @@ def expect_turn(floor: Floor, index: int) -> None:
     calendar = floor.calendars[index]
     if calendar.times > 0:
         week, turn = divmod(calendar.turns, calendar.times)
-        schedule(floor, week * WEEK + floor.indices[calendar.first_time + turn].value, Event.SHIFT.value, index)
+        schedule(
+            floor, week * TICKS_PER_WEEK + floor.indices[calendar.first_time + turn].value, Event.SHIFT.value, index
+        )
 
 
 @compiled

@@ -3,7 +3,7 @@
 In each row, the fields above the blank line describe the plant; those below change as it runs. Times are microseconds.
 """
 
-from floorsweep.core.memory import Row, Table, opener
+from floorsweep.core.compiler.memory import Row, Table, opener
 
 
 class Link(Row):

@@ -1,11 +1,11 @@
 """Machines going down and coming back: failures, planned maintenance and scheduled outages."""
 
-from floorsweep.core.jit import compiled, inlined
+from floorsweep.core.compiler.jit import compiled, inlined
 from floorsweep.core.kernel.activities import disband, halt, prepare, refresh, update_machine
-from floorsweep.core.kernel.agenda import schedule
 from floorsweep.core.kernel.codes import NEVER, NONE, Cause, Fate, Note, Phase
 from floorsweep.core.kernel.draws import draw
-from floorsweep.core.kernel.notes import note
+from floorsweep.core.kernel.event_log import note
+from floorsweep.core.kernel.events import schedule
 from floorsweep.core.kernel.operations import scrap_work
 from floorsweep.core.kernel.state import Floor, Machine, Mode
 from floorsweep.core.kernel.timetables import (

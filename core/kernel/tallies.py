@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from floorsweep.core.jit import compiled, inlined
+from floorsweep.core.compiler.jit import compiled, inlined
 from floorsweep.core.kernel.codes import NEVER, NONE, Total
 from floorsweep.core.kernel.state import Floor, Group, Order
 

@@ -1,9 +1,9 @@
 """When each mode next stops its machine: lives of failures, dates of maintenance and of outages."""
 
-from floorsweep.core.jit import compiled, inlined
-from floorsweep.core.kernel.agenda import schedule
+from floorsweep.core.compiler.jit import compiled, inlined
 from floorsweep.core.kernel.codes import HORIZON, NEVER, NONE, Cause
 from floorsweep.core.kernel.draws import draw, mix, uniform
+from floorsweep.core.kernel.events import schedule
 from floorsweep.core.kernel.lives import first_life, lost_per_stop
 from floorsweep.core.kernel.state import Floor, Machine, Mode
 

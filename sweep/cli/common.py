@@ -90,8 +90,8 @@ def show(data: Mapping[str, Any], as_json: bool, in_words: Callable[[Any], None]
 
 
 def settings_from(pairs: list[str] | None, option: str = "--set") -> dict[str, Any]:
-    from floorsweep.core.factory import at
-    from floorsweep.sweep.document import parse
+    from floorsweep.core.model.factory import at
+    from floorsweep.sweep.study.document import parse
 
     settings = {}
     for pair in pairs or []:

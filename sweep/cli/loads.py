@@ -2,7 +2,7 @@
 
 import math
 
-from floorsweep.sweep.terminal import MOST_ROWS, Summary, say, table, warn
+from floorsweep.sweep.reporting.terminal import MOST_ROWS, Summary, say, table, warn
 
 _COLUMNS = ["Resource", "Kind", "Units", "Min per part", "Setup min", "Available", "Parts per h", "Load"]
 

@@ -32,9 +32,9 @@ def trace(
     out: Out = None,
 ) -> None:
     """Run one replication again: a timeline, an animated floor and the event log."""
-    from floorsweep.sweep import terminal
-    from floorsweep.sweep.scene import Scene
-    from floorsweep.sweep.trace import Trace
+    from floorsweep.sweep.replay.scene import Scene
+    from floorsweep.sweep.replay.trace import Trace
+    from floorsweep.sweep.reporting import terminal
 
     found = Trace(Scene.of(source, design_from(design), replication, settings_from(set), out), start, end)
     terminal.warn({"warnings": found.warnings})
@@ -67,9 +67,9 @@ def explain(
     as_json: Json = False,
 ) -> None:
     """Say why an order was late, or what a decision's options were."""
-    from floorsweep.sweep import terminal
-    from floorsweep.sweep.explain import explain_decision, explain_order
-    from floorsweep.sweep.scene import Scene
+    from floorsweep.sweep.replay.explain import explain_decision, explain_order
+    from floorsweep.sweep.replay.scene import Scene
+    from floorsweep.sweep.reporting import terminal
 
     if (decision is not None and order is not None) or (decision is None and choose is not None):
         raise InputError("give either --order, or --decision with or without --choose.")

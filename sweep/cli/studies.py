@@ -25,9 +25,10 @@ from floorsweep.sweep.cli.common import (
 
 
 def _study(verb: str, file: Path, settings: dict[str, Any], as_json: bool, **options: Any) -> None:
-    from floorsweep.sweep import commands, terminal
-    from floorsweep.sweep.campaign import Options
-    from floorsweep.sweep.study import Study
+    from floorsweep.sweep.execution.context import Options
+    from floorsweep.sweep.reporting import terminal
+    from floorsweep.sweep.runs import commands
+    from floorsweep.sweep.study.study import Study
 
     with redirect_stdout(sys.stderr):
         result = commands.run(verb, Study(file, settings), Options(**options))
@@ -41,7 +42,7 @@ def init(
     out: Annotated[Path, typer.Option(metavar="DIR")] = Path(),
 ) -> None:
     """Copy a ready study, to make your own from it."""
-    from floorsweep.sweep import starter
+    from floorsweep.sweep.runs import init as starter
 
     print(starter.listing() if name is None else starter.copy(name, out))
 
@@ -49,9 +50,9 @@ def init(
 @command
 def check(file: File, set: Set = None, as_json: Json = False) -> None:
     """Validate a study, and show loads, capacity and the expected bottleneck."""
-    from floorsweep.sweep import checking
     from floorsweep.sweep.cli.loads import print_check
-    from floorsweep.sweep.study import Study
+    from floorsweep.sweep.study import check as checking
+    from floorsweep.sweep.study.study import Study
 
     with redirect_stdout(sys.stderr):
         facts = checking.check(Study(file, settings_from(set)))
@@ -123,7 +124,8 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Show the paired differences between two designs or studies."""
-    from floorsweep.sweep import api, terminal
+    from floorsweep.sweep import api
+    from floorsweep.sweep.reporting import terminal
 
     with redirect_stdout(sys.stderr):
         summary = api.comparison_summary(
@@ -142,8 +144,8 @@ def ui(
     tracking: Tracking = None, port: Annotated[int, typer.Option(min=1, max=65535)] = 5000, browser: bool = True
 ) -> None:
     """Open MLflow on the tracked studies."""
-    from floorsweep.sweep.tracking import store
-    from floorsweep.sweep.ui import serve
+    from floorsweep.sweep.tracking.sync import store
+    from floorsweep.sweep.tracking.ui import serve
 
     serve(store(tracking), port, browser)
 
@@ -159,6 +161,6 @@ def sync(folder: Annotated[Path, typer.Argument(help="A result folder.")], track
 @command
 def schema() -> None:
     """Print the JSON Schema of study files, for editors."""
-    from floorsweep.sweep import checking
+    from floorsweep.sweep.study import check as checking
 
     print(json.dumps(checking.schema(), indent=1))

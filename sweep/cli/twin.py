@@ -26,7 +26,8 @@ def forecast(
     as_json: Json = False,
 ) -> None:
     """Forecast from the floor's state at the end of an event log."""
-    from floorsweep.sweep import api, terminal
+    from floorsweep.sweep import api
+    from floorsweep.sweep.reporting import terminal
 
     with redirect_stdout(sys.stderr):
         summary = api.forecast(
@@ -44,8 +45,8 @@ def calibrate(
     as_json: Json = False,
 ) -> None:
     """Write the study with its times fitted to an event log."""
-    from floorsweep.sweep import terminal
-    from floorsweep.sweep.study import Study
+    from floorsweep.sweep.reporting import terminal
+    from floorsweep.sweep.study.study import Study
     from floorsweep.sweep.twin.outlook import write_calibrated
 
     summary = write_calibrated(Study(file, settings_from(set)), events, out or file.with_suffix(".fitted.yaml"))
@@ -79,9 +80,9 @@ def twin(
 ) -> None:
     """Follow live events: forecast, calibrate and advise."""
     from floorsweep.core.times import minutes
-    from floorsweep.sweep.folder import Folder, default_folder
-    from floorsweep.sweep.study import Study
-    from floorsweep.sweep.tracking import store
+    from floorsweep.sweep.storage.folder import Folder, default_folder
+    from floorsweep.sweep.study.study import Study
+    from floorsweep.sweep.tracking.sync import store
     from floorsweep.sweep.twin.outlook import horizon_minutes
     from floorsweep.sweep.twin.service import Service
 
@@ -114,8 +115,8 @@ def feed(
     from contextlib import closing
 
     from floorsweep.core.times import minutes
-    from floorsweep.sweep.ownership import check_writable
-    from floorsweep.sweep.study import Study
+    from floorsweep.sweep.storage.ownership import check_writable
+    from floorsweep.sweep.study.study import Study
     from floorsweep.sweep.twin.feed import simulated_events
     from floorsweep.sweep.twin.streams import file_of, sink
 

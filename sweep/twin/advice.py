@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from floorsweep.core.analysis.metrics import interval, t_value
 from floorsweep.core.arrays import Floats
 from floorsweep.core.errors import InputError, SimulationError
-from floorsweep.core.metrics import interval, t_value
-from floorsweep.sweep.aims import Aims, Goal
-from floorsweep.sweep.campaign import figure
-from floorsweep.sweep.contest import standard_error
-from floorsweep.sweep.ledger import STREAM
-from floorsweep.sweep.records import Records
-from floorsweep.sweep.space import Design
-from floorsweep.sweep.study import Study
+from floorsweep.sweep.execution.context import figure
+from floorsweep.sweep.execution.replication_cache import STREAM
+from floorsweep.sweep.reporting.wording import differences_text, worded
+from floorsweep.sweep.search.ranking import standard_error
+from floorsweep.sweep.storage.result_tables import ResultTables
+from floorsweep.sweep.study.objectives import Goal, Objectives
+from floorsweep.sweep.study.space import Design
+from floorsweep.sweep.study.study import Study
 from floorsweep.sweep.twin.forecast import Forecaster
-from floorsweep.sweep.wording import differences_text, worded
 
 MOST_ALTERNATIVES = 32
 
@@ -39,16 +39,16 @@ def advise(study: Study, forecaster_for: Callable[[Design], Forecaster], count: 
         return None
     forecasters = {study.base: forecaster_for(study.base)}
     metrics = forecasters[study.base].readings.metrics
-    aims = study.aims(metrics)
-    aims = Aims(aims.goals[:1] or [Goal(-1, {"throughput": 1}, {}, "throughput")], aims.limits)
-    goal, records = aims.goals[0], Records(study.space, metrics)
+    objectives = study.objectives(metrics)
+    objectives = Objectives(objectives.goals[:1] or [Goal(-1, {"throughput": 1}, {}, "throughput")], objectives.limits)
+    goal, tables = objectives.goals[0], ResultTables(study.space, metrics)
 
     def scores(design: Design, first: int, replications: int) -> Floats:
         if design not in forecasters:
             forecasters[design] = forecaster_for(design)
         forecaster = forecasters[design]
-        found: Floats = aims.scores(
-            forecaster.readings.metrics, records.matrix([design]), forecaster.run(first, replications).rows[None]
+        found: Floats = objectives.scores(
+            forecaster.readings.metrics, tables.matrix([design]), forecaster.run(first, replications).rows[None]
         )[0]
         return found
 
@@ -56,7 +56,7 @@ def advise(study: Study, forecaster_for: Callable[[Design], Forecaster], count: 
         return float(
             sum(
                 max(excess, 0) / limit.scale
-                for excess, limit in zip(values[:, 1:].mean(axis=0), aims.limits, strict=True)
+                for excess, limit in zip(values[:, 1:].mean(axis=0), objectives.limits, strict=True)
             )
         )
 

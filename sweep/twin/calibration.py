@@ -3,10 +3,10 @@
 from collections import defaultdict
 from typing import Any
 
-from floorsweep.core.distributions import Distribution
 from floorsweep.core.errors import Place, dotted
-from floorsweep.core.factory import Factory
-from floorsweep.sweep.document import changed, value_at
+from floorsweep.core.model.distributions import Distribution
+from floorsweep.core.model.factory import Factory
+from floorsweep.sweep.study.document import changed, value_at
 from floorsweep.sweep.twin.estimates import estimate
 from floorsweep.sweep.twin.mirror import Mirror
 

@@ -11,7 +11,7 @@ from werkzeug.serving import make_server
 
 from floorsweep.core.errors import InputError
 from floorsweep.core.times import spelled
-from floorsweep.sweep import charts
+from floorsweep.sweep.reporting import charts
 from floorsweep.sweep.twin import tables
 from floorsweep.sweep.twin.service import Twin
 

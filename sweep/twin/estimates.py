@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from floorsweep.core.distributions import Distribution
-from floorsweep.core.metrics import t_value
+from floorsweep.core.analysis.metrics import t_value
+from floorsweep.core.model.distributions import Distribution
 
 _KEPT = 3000  # observations of one time
 _SHORTEST_REGIME = 10

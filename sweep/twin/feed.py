@@ -5,11 +5,11 @@ from itertools import count
 from typing import Any
 
 from floorsweep.core.errors import InputError, SimulationError
-from floorsweep.core.kernel.codes import HORIZON, MINUTE, NONE, Cause, Note
+from floorsweep.core.kernel.codes import HORIZON, NONE, TICKS_PER_MINUTE, Cause, Note
 from floorsweep.core.times import ticks
-from floorsweep.sweep.bench import Laid
-from floorsweep.sweep.recording import Recording, bits
-from floorsweep.sweep.study import Study
+from floorsweep.sweep.execution.evaluator import Laid
+from floorsweep.sweep.replay.recording import Recording, bits
+from floorsweep.sweep.study.study import Study
 from floorsweep.sweep.twin.outlook import plant_of
 
 _KINDS = (Note.ARRIVE, Note.START, Note.FINISH, Note.SCRAP, Note.FAIL, Note.REPAIR)
@@ -34,7 +34,7 @@ def simulated_events(
         if recording.failure:
             raise SimulationError(recording.failure)
         for time, kind, station, machine, worker, order, _, product, due, quantity, value in notices.tolist():
-            event = {"id": next(numbers), "time": time / MINUTE, "event": Note(kind).name.lower()}
+            event = {"id": next(numbers), "time": time / TICKS_PER_MINUTE, "event": Note(kind).name.lower()}
             if kind in (Note.FAIL, Note.REPAIR):
                 if modes["cause"][value] != Cause.FAILURE:
                     continue
@@ -47,7 +47,7 @@ def simulated_events(
                 event |= {"order": names.order(order), "product": names.products[product]}
             if kind == Note.ARRIVE:
                 event |= {
-                    "due": due / MINUTE if due < HORIZON else None,
+                    "due": due / TICKS_PER_MINUTE if due < HORIZON else None,
                     "priority": value or None,
                     "quantity": quantity if quantity > 1 else None,
                 }

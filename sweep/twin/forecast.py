@@ -5,18 +5,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from floorsweep.core.analysis.metrics import Readings, interval
 from floorsweep.core.arrays import Floats, Rows
-from floorsweep.core.checks import check
-from floorsweep.core.factory import Factory
-from floorsweep.core.kernel.codes import MINUTE, NEVER, NONE, Note, Stand
+from floorsweep.core.kernel.codes import NEVER, NONE, TICKS_PER_MINUTE, Note, Stand
 from floorsweep.core.kernel.state import Booking
-from floorsweep.core.metrics import Readings, interval
-from floorsweep.core.tables import Files
+from floorsweep.core.model.factory import Factory
+from floorsweep.core.model.validation import check
+from floorsweep.core.tables.table import Files
 from floorsweep.core.times import ticks
-from floorsweep.sweep.bench import Laid
-from floorsweep.sweep.campaign import figure
-from floorsweep.sweep.document import changed
-from floorsweep.sweep.recording import bits
+from floorsweep.sweep.execution.context import figure
+from floorsweep.sweep.execution.evaluator import Laid
+from floorsweep.sweep.replay.recording import bits
+from floorsweep.sweep.study.document import changed
 from floorsweep.sweep.twin.floor import Order, Part
 from floorsweep.sweep.twin.mirror import Mirror
 from floorsweep.sweep.twin.stops import Stops
@@ -177,7 +177,10 @@ class Forecaster:
 
     def _standing(self) -> list[tuple[int, ...]]:
         layout, rows, slots, entered = self.laid.layout, [], dict[int, int](), set[int]()
-        pools, takes = list(self.factory.plant.pallets), {pool.start for pool in self.factory.plant.pallets.values()}
+        pools, takes = (
+            list(self.factory.plant.pallets),
+            {pool.start for pool in self.factory.plant.pallets.values()},
+        )
 
         def order_cells(number: int) -> tuple[int, ...]:
             order = self.orders[number][1]
@@ -241,7 +244,7 @@ class Forecaster:
             run.advance()
             for notices in (*self._notices, run.simulation.news()):
                 notices = notices[(notices["order"] < len(self.orders)) & (notices["kind"] == Note.DELIVER)]
-                deliveries[row, notices["order"]] = notices["time"] / MINUTE
+                deliveries[row, notices["order"]] = notices["time"] / TICKS_PER_MINUTE
             results.append(run.simulation.results())
         return Outlook(self.readings(np.concatenate(results)), deliveries)
 

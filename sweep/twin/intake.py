@@ -9,7 +9,7 @@ from datetime import datetime
 from math import inf
 
 from floorsweep.core.errors import InputError
-from floorsweep.core.factory import Factory
+from floorsweep.core.model.factory import Factory
 from floorsweep.core.times import DAY
 from floorsweep.sweep.twin.events import KINDS, FloorEvent, Reader
 from floorsweep.sweep.twin.floor import Floor

@@ -6,8 +6,8 @@ from itertools import chain
 from pathlib import Path
 
 from floorsweep.core.errors import InputError
-from floorsweep.sweep.folder import MANIFEST, TWIN_FILES
-from floorsweep.sweep.ownership import check_writable, in_the_way
+from floorsweep.sweep.storage.folder import MANIFEST, TWIN_FILES
+from floorsweep.sweep.storage.ownership import check_writable, in_the_way
 from floorsweep.sweep.twin.streams import file_of
 
 NAMES = ("forecasts.jsonl", "rejected.jsonl")

@@ -2,11 +2,11 @@
 
 from collections import Counter
 
+from floorsweep.core.engine.servicing import Servicing
 from floorsweep.core.errors import InputError, shown
-from floorsweep.core.factory import Factory
-from floorsweep.core.kernel.codes import MINUTE
-from floorsweep.core.plant import Failure, Maintenance, Station
-from floorsweep.core.servicing import Servicing
+from floorsweep.core.kernel.codes import TICKS_PER_MINUTE
+from floorsweep.core.model.factory import Factory
+from floorsweep.core.model.plant import Failure, Maintenance, Station
 from floorsweep.core.times import WEEK
 from floorsweep.sweep.twin.estimates import Series
 from floorsweep.sweep.twin.events import FloorEvent
@@ -73,7 +73,10 @@ class Machines:
                 if spec.shifts and spec.at_shift_end == "pause"
                 else [s for rota in rotas for s in rota] * all(rotas)
             )
-            self._timetables[station] = [edge / MINUTE for edge in self.factory.timetable(shifts)] or [0, WEEK]
+            self._timetables[station] = [edge / TICKS_PER_MINUTE for edge in self.factory.timetable(shifts)] or [
+                0,
+                WEEK,
+            ]
         edges = self._timetables[station]
 
         def on_until(time: float) -> float:

@@ -4,7 +4,7 @@ from collections import deque
 from itertools import islice
 
 from floorsweep.core.errors import InputError, shown
-from floorsweep.core.factory import Factory
+from floorsweep.core.model.factory import Factory
 from floorsweep.core.times import DAY
 from floorsweep.sweep.twin.events import FloorEvent
 from floorsweep.sweep.twin.floor import Floor, Order, Part

@@ -7,17 +7,17 @@ from typing import Any
 
 import yaml
 
+from floorsweep.core.engine.simulation import compile_kernel
 from floorsweep.core.errors import InputError, SimulationError
-from floorsweep.core.factory import Factory
-from floorsweep.core.simulation import compile_kernel
-from floorsweep.core.tables import decoded
+from floorsweep.core.model.factory import Factory
+from floorsweep.core.tables.table import decoded
 from floorsweep.core.times import minutes
-from floorsweep.sweep.document import changed
-from floorsweep.sweep.folder import Dumper, Folder, inputs_of
-from floorsweep.sweep.frames import is_frame
-from floorsweep.sweep.progress import Display
-from floorsweep.sweep.space import Design
-from floorsweep.sweep.study import Study
+from floorsweep.sweep.execution.progress import Display
+from floorsweep.sweep.storage.folder import Dumper, Folder, inputs_of
+from floorsweep.sweep.study.document import changed
+from floorsweep.sweep.study.frames import is_frame
+from floorsweep.sweep.study.space import Design
+from floorsweep.sweep.study.study import Study
 from floorsweep.sweep.twin.advice import advise
 from floorsweep.sweep.twin.calibration import calibrate
 from floorsweep.sweep.twin.forecast import Forecaster

@@ -12,12 +12,12 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from floorsweep.core.analysis.metrics import HEADLINE
+from floorsweep.core.engine.simulation import compile_kernel
 from floorsweep.core.errors import InputError, SimulationError
-from floorsweep.core.metrics import HEADLINE
-from floorsweep.core.simulation import compile_kernel
-from floorsweep.sweep import tracking
-from floorsweep.sweep.folder import Folder, damaged
-from floorsweep.sweep.study import Study
+from floorsweep.sweep.storage.folder import Folder, damaged
+from floorsweep.sweep.study.study import Study
+from floorsweep.sweep.tracking import sync as tracking
 from floorsweep.sweep.twin import logs, streams
 from floorsweep.sweep.twin.intake import Intake, Progress
 from floorsweep.sweep.twin.outlook import Outlook, Summary, plant_of

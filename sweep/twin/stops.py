@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from floorsweep.core.factory import Factory
+from floorsweep.core.compiler.memory import Block
+from floorsweep.core.engine.servicing import Servicing
 from floorsweep.core.kernel.codes import NONE
-from floorsweep.core.memory import Block
-from floorsweep.core.plant import Failure, Maintenance
-from floorsweep.core.servicing import Servicing
+from floorsweep.core.model.factory import Factory
+from floorsweep.core.model.plant import Failure, Maintenance
 from floorsweep.core.times import ticks
 from floorsweep.sweep.twin.floor import Machine
 from floorsweep.sweep.twin.machines import first_date, last_date

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from floorsweep.core.metrics import HEADLINE
-from floorsweep.sweep.wording import plain, unit_name
+from floorsweep.core.analysis.metrics import HEADLINE
+from floorsweep.sweep.reporting.wording import plain, unit_name
 
 Summary = Mapping[str, Any]
 Rows = list[list[str]]

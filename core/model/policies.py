@@ -1,0 +1,141 @@
+"""How a station or a crew chooses among tasks. Every rule is a weighted sum of features; the lowest sum wins."""
+
+import json
+from random import Random
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, ValidationInfo, model_validator
+
+from floorsweep.core.errors import InputError, unknown
+from floorsweep.core.fields import Minutes, Number, Spec, Whole, written_as
+from floorsweep.core.kernel.codes import Feature
+
+FEATURES = tuple(feature.name.lower() for feature in Feature)
+RULES: dict[str, dict[str, float]] = {
+    "fifo": {"waited": -1},
+    "spt": {"time": 1},
+    "lpt": {"time": -1},
+    "edd": {"due": 1},
+    "mwkr": {"work_left": -1},
+    "slack": {"slack": 1},
+    "critical_ratio": {"critical_ratio": 1},
+    "winq": {"winq": 1},
+    "atc": {"atc": 1},
+    "covert": {"covert": 1},
+    "longest_queue": {"queue": -1},
+    "least_setup": {"setup": 1},
+    "nearest": {"walk": 1},
+    "2pt+winq+npt": {"time": 2, "winq": 1, "next_time": 1},
+}
+_STEADY = FEATURES[: Feature.NEXT_TIME + 1]  # by each of these, two waiting jobs never change places
+_SHARED = ("queue", "walk", "blocking", "setup")  # the same for all jobs of one product at one station
+
+
+class Network(Spec):
+    """One hidden layer of ReLU units that scores a task from its features. A policy file holds these keys as JSON."""
+
+    format: Literal[1] = 1
+    features: Annotated[list[str], Field(min_length=1)] = [
+        "time",
+        "waited",
+        "slack",
+        "work_left",
+        "queue",
+        "next_queue",
+    ]
+    hidden: Annotated[Whole, Field(ge=1, le=256)] = 16
+    scale: Annotated[Minutes, Field(gt=0)] = 10
+    """A typical time. Each feature x goes in as x / (|x| + scale)."""
+    weights: list[Annotated[Number, Field(ge=-16, le=16)]] | None = None
+    """For each hidden unit in turn: a weight per feature, its bias, its output weight."""
+    device: Literal["cpu", "gpu", "auto"] = "cpu"
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        for index, feature in enumerate(self.features):
+            if feature not in FEATURES:
+                raise InputError(unknown("feature", feature, FEATURES), "features", index)
+            if feature in self.features[:index]:
+                raise InputError(f"'{feature}' is listed twice. Remove one.", "features", index)
+        if self.weights is not None and len(self.weights) != (needed := self.hidden * (len(self.features) + 2)):
+            raise InputError(
+                f"there are {len(self.weights)} weights. Give {needed}: hidden × (features + 2).", "weights"
+            )
+        return self
+
+    @property
+    def all_weights(self) -> list[float]:
+        """Where none are given, a start for a search: small ones from a fixed seed, on top of a unit for FIFO."""
+        draw = Random(0).random
+        fifo = [*(-1.0 * (feature == "waited") for feature in self.features), 1.0, 2.0]
+        return self.weights or fifo + [round(draw() / 2 - 0.25, 2) for _ in range((self.hidden - 1) * len(fifo))]
+
+
+def read_network(value: Any, info: ValidationInfo) -> Any:
+    if not isinstance(value, str):
+        return value
+    assert info.context is not None
+    try:
+        return json.loads(info.context.read(value))
+    except json.JSONDecodeError as error:
+        raise InputError(f"{value} is not a policy file ({error}). Give one that `optimize` has saved.") from None
+
+
+class Policy(Spec):
+    rule: str | None = Field(None, json_schema_extra={"enum": list(RULES)})
+    weights: dict[str, Annotated[Number, Field(ge=-1e9, le=1e9)]] | None = None
+    network: Annotated[Network, written_as(str | Network, read_network)] | None = None
+    agent: str | None = None
+    """A class, as in agents.py:Picker, or a ready one's name. Beside `rule` or `weights`, it only reacts and steps."""
+    params: dict[str, Any] = {}
+    """Values for the agent's attributes."""
+    k: Annotated[Number, Field(gt=0)] = 2
+    """How far `atc` and `covert` look ahead."""
+    b: Annotated[Number, Field(gt=0)] = 1
+    """Their estimate of the waiting still to come, per minute of work."""
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        ways = sum(way is not None for way in (self.rule, self.weights, self.network))
+        if ways > 1 or (ways == 0 and self.agent is None):
+            raise InputError("give one of `rule`, `weights`, `network` and `agent`.")
+        if self.params and not self.agent:
+            raise InputError("`params` are for an `agent`. Add one, or remove them.", "params")
+        if self.rule is not None and self.rule not in RULES:
+            raise InputError(unknown("rule", self.rule, RULES))
+        for feature in self.weights or {}:
+            if feature not in FEATURES:
+                raise InputError(unknown("feature", feature, FEATURES), "weights", feature)
+        return self
+
+    @property
+    def terms(self) -> dict[str, float]:
+        """Each feature that counts, with its weight; or each that an outsider is shown."""
+        if self.is_outside:
+            return dict.fromkeys(self.network.features if self.network else FEATURES, 0)
+        weights = RULES[self.rule] if self.rule else self.weights or {}
+        return {feature: weights[feature] for feature in FEATURES if weights.get(feature)}
+
+    @property
+    def sort_by(self) -> tuple[str, float] | None:
+        """The term that orders one product's jobs at a station, if that order never changes while they wait."""
+        own = [(feature, weight) for feature, weight in self.terms.items() if feature not in _SHARED]
+        if self.is_outside or len(own) > 1 or any(feature not in _STEADY for feature, _ in own):
+            return None
+        return own[0] if own else ("queue", 1)  # the same for all of them, which leaves them in tie order
+
+    @property
+    def sorts_across_stations(self) -> bool:
+        return self.sort_by is not None and not any(feature in _SHARED for feature in self.terms)
+
+    @property
+    def is_outside(self) -> bool:
+        return self.rule is None and self.weights is None
+
+
+def _read(value: Any) -> Any:
+    return {"rule": value.casefold()} if isinstance(value, str) else value
+
+
+FIFO = Policy.model_construct(rule="fifo")
+PolicyField = Annotated[Policy, written_as(str | Policy, _read)]

@@ -1,0 +1,1 @@
+"""Reading CSV and xlsx files as people really save them."""

@@ -1,0 +1,1 @@
+"""The bottleneck: the thing whose relief helps most."""

@@ -1,0 +1,57 @@
+"""A design's work in process over time, from a few of its replications run again."""
+
+from typing import Any
+
+import numpy as np
+
+from floorsweep.core.analysis.metrics import interval
+from floorsweep.core.kernel.codes import TICKS_PER_MINUTE, Total
+from floorsweep.sweep.execution.evaluator import Evaluator, Laid, Terms
+from floorsweep.sweep.replay.recording import Recording, typical_step, window_start
+from floorsweep.sweep.study.space import Design
+
+_POINTS = 100
+_OPERATIONS = 1_000_000  # in all the replications looked at
+_MOST_REPLICATIONS = 10
+
+
+def _operations(laid: Laid) -> int:
+    """Fewer where Python takes part."""
+    if laid.factory.fleets:
+        return _OPERATIONS // 100
+    if laid.factory.is_hybrid or laid.cast.networks:
+        return _OPERATIONS // 20
+    return _OPERATIONS
+
+
+def _curve(laid: Laid, replication: int, times: list[int]) -> list[float]:
+    """The mean WIP between each time and the next."""
+    recording = Recording(laid, replication, kinds=0)
+    areas = [0.0]
+    for time in times[1:]:
+        recording.advance(time)
+        areas.append(recording.run.simulation.area(Total.WIP))
+    return list(np.diff(areas) / np.diff(times))
+
+
+def wip_over_time(
+    evaluator: Evaluator, terms: Terms, design: Design, first: int, count: int, window: float
+) -> dict[str, Any]:
+    """The design has `count` replications from number `first` on, which measured for `window` minutes."""
+    laid = evaluator.whole(design, terms)
+    affordable = typical_step(laid, _operations(laid))
+    opens = window_start(laid)
+    end = opens + max(min(int(window * TICKS_PER_MINUTE), affordable // 2), _POINTS)
+    count = min(count, max(affordable // end, 2), _MOST_REPLICATIONS)
+    times = np.linspace(0, end, _POINTS + 1).astype(np.int64)
+    curves = [_curve(laid, replication, times.tolist()) for replication in range(first, first + count)]
+    means, half_widths = interval(np.array(curves))
+    return {
+        "replications": count,
+        "wip": {
+            "minutes": ((times[1:] + times[:-1]) / 2 / TICKS_PER_MINUTE).tolist(),
+            "mean": means.tolist(),
+            "half_width": np.nan_to_num(half_widths).tolist(),
+            "opens": opens / TICKS_PER_MINUTE,
+        },
+    }

@@ -1,0 +1,1 @@
+"""Running one replication again, to trace it or to explain it."""

@@ -1,0 +1,142 @@
+"""Picking one replication of one design, from a study file or a result folder, to look at closely."""
+
+import csv
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from floorsweep.core.errors import InputError, SimulationError, shown
+from floorsweep.core.model.factory import Factory
+from floorsweep.sweep.arguments import checked_design
+from floorsweep.sweep.execution.context import Options, RunContext
+from floorsweep.sweep.execution.evaluator import Evaluator, Laid, Stretch, Terms
+from floorsweep.sweep.reporting.wording import subject
+from floorsweep.sweep.storage.folder import HOME, Folder, damaged, inputs_of, slug
+from floorsweep.sweep.storage.result_tables import design_in, design_lines
+from floorsweep.sweep.study.space import Design
+from floorsweep.sweep.study.study import Source, Study
+
+
+@dataclass
+class Scene:
+    """A design and a replication, from a study file or from a result folder."""
+
+    study: Study
+    design: Design
+    replication: int
+    title: str
+    out: Path
+    stored_terms: Terms | None = None
+    warnings: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(
+        cls,
+        source: Source,
+        design: int | str | None,
+        replication: int | None,
+        settings: Mapping[str, Any] | None,
+        out: str | PathLike[str] | None,
+    ) -> "Scene":
+        design = checked_design(design)
+        if folder := folder_of(source):
+            if settings:
+                raise InputError(f"--set would not replay {source}. Use it with {folder.path / 'study/study.yaml'}.")
+            scene = cls._stored(folder, design, replication)
+        elif design is not None:
+            raise InputError("--design is for a result folder. With a study file, choose the design with --set.")
+        else:
+            study = Study(source, settings)
+            replication = replication or 0
+            title = f"{study.name}, replication {replication}"
+            scene = cls(study, study.base, replication, title, HOME / f"{slug(study.name)}-trace")
+        if out is not None:
+            scene.out = Path(out)
+        return scene
+
+    @classmethod
+    def _stored(cls, folder: Folder, design: int | str | None, replication: int | None) -> "Scene":
+        study = folder.study()
+        found = _design_named(folder, design)
+        number = found["design"]
+        if replication is None:
+            replication = found.get("first_replication", 0)
+        warmup, reported = folder.manifest().get("terms", (0, ()))
+        return cls(
+            study,
+            design_of(folder, study, number),
+            replication,
+            title=f"{study.name}, design {number}, replication {replication}",
+            out=folder.path / f"trace-{number}-{replication}",
+            stored_terms=Terms(warmup, tuple(reported)),
+            warnings=folder.replay_warnings(),
+        )
+
+    def reserve(self, *names: str) -> Folder:
+        """The folder for these files, once it is clear that they replace nothing of the user's."""
+        folder = Folder(self.out)
+        folder.reserve(*names, inputs=inputs_of(self.study))
+        return folder
+
+    @cached_property
+    def terms(self) -> Terms:
+        if self.stored_terms is not None:
+            return self.stored_terms
+        with RunContext.scratch(self.study, Options(workers=1)) as context:
+            return context.terms
+
+    @cached_property
+    def laid(self) -> Laid:
+        evaluator = Evaluator(self.study)
+        if not isinstance(self.study.base_model, Factory):
+            if failure := evaluator.run([Stretch(self.design, self.replication, 1)], self.terms)[0].failure:
+                raise SimulationError(failure.message)
+            raise InputError(
+                "this replication ran well, and a `model` has no floor to show. Trace a study with `stations`."
+            )
+        return evaluator.whole(self.design, self.terms)
+
+
+def folder_of(source: Source | None) -> Folder | None:
+    if source is None or isinstance(source, Mapping) or not Path(source).is_dir():
+        return None
+    return Folder(Path(source))
+
+
+def replay_warnings(*sources: Source | None) -> list[str]:
+    """Those of the result folders among these."""
+    folders = filter(None, map(folder_of, sources))
+    return list(dict.fromkeys(warning for folder in folders for warning in folder.replay_warnings()))
+
+
+def _design_named(folder: Folder, design: int | str | None) -> Mapping[str, Any]:
+    """What result.json says of it. By default, of the design that the result is about."""
+    if isinstance(design, int):
+        return {"design": design}
+    summary = folder.read("result.json")
+    if design is None:
+        return (summary and subject(summary)) or {"design": 0}
+    if summary is None or not summary.get(design):
+        raise InputError(f"{folder.path} has no design {shown(design)}. Give a number from its designs.csv.")
+    found: Mapping[str, Any] = summary[design]
+    return found
+
+
+def design_of(folder: Folder, study: Study, number: int) -> Design:
+    """Design 0, and the one design of `simulate`, are the study as written."""
+    if number == 0 or folder.manifest()["command"] == "simulate":
+        return study.base
+    table = folder.path / "designs.csv"
+    if not table.exists():
+        table = folder.path / "parts" / "designs"  # of a sweep that has not ended
+    try:
+        rows = design_lines(table, {number}) if table.exists() else {}
+        designs = {found: design_in(study.space, row) for found, row in rows.items()}
+    except (LookupError, ValueError, TypeError, csv.Error):
+        raise damaged(table, f"the row of design {number} cannot be read") from None
+    if number not in designs:
+        raise InputError(f"{folder.path} has no design {number}. Take a number from its designs.csv.")
+    return designs[number]

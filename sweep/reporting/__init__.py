@@ -1,0 +1,1 @@
+"""Results for people: words, tables, charts, pages and the terminal."""

@@ -1,0 +1,1 @@
+"""The commands `simulate`, `sweep`, `optimize`, `compare` and `init`, from start to end."""

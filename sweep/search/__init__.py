@@ -1,0 +1,1 @@
+"""Finding the best design, and saying how sure that is."""

@@ -1,0 +1,1 @@
+"""Reading a study: its YAML, its design space and its objectives."""

@@ -1,0 +1,1 @@
+"""MLflow: filling it from result folders, and opening its pages."""

@@ -11,7 +11,7 @@ from floorsweep.core.compiler.jit import load
 from floorsweep.core.compiler.memory import Block, cell_of
 from floorsweep.core.engine.layout import lay_out, pool_sizes
 from floorsweep.core.errors import Deadlock, SimulationError
-from floorsweep.core.kernel.codes import NEVER, NONE, TICKS_PER_MINUTE, Action, Status
+from floorsweep.core.kernel.codes import NEVER, NONE, TICKS_PER_MINUTE, Action, Note, Status
 from floorsweep.core.kernel.loop import advance
 from floorsweep.core.kernel.state import Floor
 from floorsweep.core.kernel.tallies import GROUP_CELLS
@@ -79,6 +79,8 @@ class Simulation:
     def listen(self, kinds: int, urgent: int = 0) -> None:
         """Log these kinds of `Note`, given as a bit each, and pause for the urgent ones."""
         self.block.root["listening"], self.block.root["urgent"] = kinds, urgent
+        if kinds & (1 << Note.WAIT):
+            self.block.root["winding_up"] = True
         if kinds and not len(self.block["log"]):
             self._grow()
 

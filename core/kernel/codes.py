@@ -62,6 +62,20 @@ class Note(IntEnum):
     MENDING = 12  # a repair runs, or waits for its crew
     BOUND = 13  # where a finished job is to go
     LEAVE = 14  # a job comes off its machine
+    WAIT = 15  # a machine has a new reason to wait. The last three are logged at an instant's end, and only with WAIT
+    AWAITED_CREW = 16  # the crew that a machine waits for, or NONE
+    WIP_LIMIT = 17  # 1 once `wip_limit` lets no more jobs in, 0 once it does again
+
+
+class Wait(IntEnum):
+    """Why a machine that is up and on shift does not work."""
+
+    NONE = 0  # it works, or is blocked, down or off
+    JOB = 1  # none is ready for it
+    WORKER = 2
+    BATCH = 3  # too few jobs have come for one
+    PALLET = 4
+    CHOICE = 5  # the station's agent has chosen to wait
 
 
 class Action(IntEnum):

@@ -17,6 +17,7 @@ from floorsweep.core.kernel.shifts import on_turn
 from floorsweep.core.kernel.state import Floor, floor_at
 from floorsweep.core.kernel.stoppages import begin_dates, begin_deferred, on_repaired, on_stoppage
 from floorsweep.core.kernel.tallies import write_results
+from floorsweep.core.kernel.waits import explains_waits, log_waits
 
 _BREATH = 1 << 22  # instants between two returns to Python
 
@@ -72,11 +73,15 @@ def _wind_up(floor: Floor) -> bool:
         return False
     if floor.exhausted and floor.closes == NEVER and floor.gauges[Total.OPEN.value].level == 0:
         close_window(floor)
+    if explains_waits(floor):
+        log_waits(floor)
+        if floor.status == Status.GROW:
+            return False
     closed = floor.stops != NEVER
     over = closed and (floor.owed == 0 or floor.now >= floor.stops)
     auditing = floor.auditing or over
     floor.auditing = False
-    floor.winding_up = floor.exhausted or closed or floor.filling.size > 0
+    floor.winding_up = floor.exhausted or closed or floor.filling.size > 0 or explains_waits(floor)
     if auditing and circular_wait(floor):
         floor.status = Status.DEADLOCK.value
         return False

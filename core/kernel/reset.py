@@ -11,6 +11,7 @@ from floorsweep.core.kernel.shifts import expect_turn, follow_calendars
 from floorsweep.core.kernel.state import Floor
 from floorsweep.core.kernel.tallies import clear_tallies, shift
 from floorsweep.core.kernel.timetables import expect_first_stop, set_timetable
+from floorsweep.core.kernel.waits import explains_waits
 
 
 @compiled
@@ -48,6 +49,8 @@ def _reset_stations(floor: Floor) -> None:
         machine.jobs = machine.down = machine.deferred = machine.age = machine.since = 0
         machine.idle = machine.stopped = machine.travelling = False
         machine.wear_limit = NEVER
+        machine.logged_wait = 0
+        machine.logged_crew = NONE
     for index in range(len(floor.activities)):
         activity = floor.activities[index]
         clear(activity.team)
@@ -113,6 +116,8 @@ def reset(floor: Floor) -> None:
     floor.exhausted = floor.admitting = floor.winding_up = floor.auditing = floor.news = False
     floor.booked = floor.luck = floor.added = floor.logged = 0
     floor.next_number = floor.first_number
+    floor.logged_wip_limit = False
+    floor.winding_up = explains_waits(floor)
     clear(floor.backlogs)
     clear(floor.filling)
     clear_tallies(floor)

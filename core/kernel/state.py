@@ -268,6 +268,8 @@ class Machine(Link):
     timed: int  # the job whose time counts
     age: int  # processing time so far
     wear_limit: int  # the age of its next stop
+    logged_wait: int
+    logged_crew: int
 
 
 class Mode(Row):
@@ -504,6 +506,7 @@ class Floor(Row):
     listening: int  # a bit for each `Note` to log
     urgent: int  # and for each to pause for
     logged: int
+    logged_wip_limit: bool
     news: bool
     request: Request
 

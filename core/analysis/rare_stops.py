@@ -36,7 +36,7 @@ class RareStops:
         waits = [stop.met_length / 2 for stop in stops]
         self._delay: Floats = recovery * (self._down @ waits)  # over all orders
         # Only the longest repairs make orders late, and a sample may lack those long after it has seen some.
-        self._lateness: Floats = recovery * ((down / np.maximum(seen, 1) ** 2) @ waits)
+        self._lateness: Floats = recovery * ((down / np.maximum(seen, 1) ** 1.5) @ waits)
 
     def effect(self, name: str, mean: Floats) -> Floats:
         """How far a metric's mean may be off for lack of them."""

@@ -13,7 +13,8 @@ import pandas as pd
 
 from floorsweep.core.analysis.intervals import estimates, rests_on_allowances
 from floorsweep.core.analysis.metrics import HEADLINE, interval
-from floorsweep.sweep.execution.evaluator import Evaluator, Stretch, Terms
+from floorsweep.sweep.execution.evaluator import Evaluator
+from floorsweep.sweep.storage.replications import ReplicationRange, RunConditions
 from floorsweep.sweep.study.study import Study
 
 COUNTS = (5, 10, 30, 120)
@@ -73,9 +74,9 @@ def by_default(metrics, sample, names):
 
 
 def measure(study, pool, samples):
-    evaluator, terms = Evaluator(Study(study)), Terms(study["run"]["warmup"])
-    ((rows, _),) = evaluator.run([Stretch((), 0, pool)], terms)
-    metrics, rng = evaluator.metrics(terms), np.random.default_rng(1)
+    evaluator, conditions = Evaluator(Study(study)), RunConditions(study["run"]["warmup"])
+    ((rows, _),) = evaluator.run([ReplicationRange((), 0, pool)], conditions)
+    metrics, rng = evaluator.metrics(conditions), np.random.default_rng(1)
     names = [name for name in metrics.names if name in HEADLINE and name != "unfinished"]
     truth = estimates(metrics, rows[None], names).means
 

@@ -8,17 +8,18 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 from cimba_plants import cimba_runner
 from plants import PLANTS, simpy_parts, study
 
-from floorsweep.sweep.execution.evaluator import Evaluator, Stretch, Terms
+from floorsweep.sweep.execution.evaluator import Evaluator
+from floorsweep.sweep.storage.replications import ReplicationRange, RunConditions
 from floorsweep.sweep.study.study import Study
 
 
 def floorsweep_runner(document, replications):
     """Through the same bench as every study, metrics included."""
     evaluator = Evaluator(Study(document))
-    place = evaluator.metrics(Terms()).place
+    place = evaluator.metrics(RunConditions()).place
 
     def parts():
-        rows = evaluator.run([Stretch((), 0, replications)], Terms())[0].rows
+        rows = evaluator.run([ReplicationRange((), 0, replications)], RunConditions())[0].rows
         return (rows[:, place["throughput"]] * rows[:, place["window"]]).sum() / 60
 
     return parts
@@ -107,10 +108,10 @@ def scaling():
 def operations_runner(document):
     """Every operation takes a minute on average, so busy minutes count them."""
     evaluator = Evaluator(Study(document))
-    place = evaluator.metrics(Terms()).place
+    place = evaluator.metrics(RunConditions()).place
 
     def operations():
-        row = evaluator.run([Stretch((), 0, 1)], Terms())[0].rows[0]
+        row = evaluator.run([ReplicationRange((), 0, 1)], RunConditions())[0].rows[0]
         return row[place["utilization"]] * row[place["window"]] * len(document["stations"])
 
     return operations

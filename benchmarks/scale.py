@@ -16,8 +16,9 @@ from plants import simpy_parts, study
 
 import floorsweep
 from floorsweep.sweep.execution import executor
-from floorsweep.sweep.execution.evaluator import Evaluator, Stretch, Terms
+from floorsweep.sweep.execution.evaluator import Evaluator
 from floorsweep.sweep.runs import sweep as sweeping
+from floorsweep.sweep.storage.replications import ReplicationRange, RunConditions
 from floorsweep.sweep.study.study import Study
 
 GRID = study("LINE5F", vary={f"stations.s{n}.buffer": {"min": 1, "max": 5} for n in range(2, 6)})
@@ -37,14 +38,14 @@ def timed_sweep(source, folder, *words):
 
 def million(folder):
     flow_line = Study("flow-line")
-    evaluator, terms, designs = (
+    evaluator, conditions, designs = (
         Evaluator(flow_line),
-        Terms(flow_line.run.warmup.amount),
+        RunConditions(flow_line.run.warmup.amount),
         flow_line.space.sample("lhs", 4000, 0),
     )
     kernel = 0.0
     for design in map(tuple, designs.tolist()):
-        simulation = evaluator.plant(design, terms).simulation
+        simulation = evaluator.plant(design, conditions).simulation
         simulation.begin(0)
         start = time.process_time()
         simulation.advance()
@@ -71,7 +72,7 @@ def driver(folder):
     """The driver's CPU time for slices of two sizes, against the workers'."""
     document = study("LINE5F", vary={f"stations.s{n}.buffer": {"min": 1, "max": 7} for n in range(2, 6)})
     evaluator, start = Evaluator(Study(document)), time.process_time()
-    evaluator.run([Stretch((3, 3, 3, 3), 0, 3000)], Terms())
+    evaluator.run([ReplicationRange((3, 3, 3, 3), 0, 3000)], RunConditions())
     per_design, marks, add = (time.process_time() - start) / 100, [], sweeping.Journal.add
 
     def marked(journal, piece, stop):

@@ -13,7 +13,8 @@ import numpy as np
 import optuna
 
 import floorsweep
-from floorsweep.sweep.execution.evaluator import Evaluator, Stretch, Terms
+from floorsweep.sweep.execution.evaluator import Evaluator
+from floorsweep.sweep.storage.replications import ReplicationRange, RunConditions
 from floorsweep.sweep.study.study import Study
 
 BUDGET = 1000
@@ -92,13 +93,13 @@ PROBLEMS["Machines, crew and policy"]["run"]["drain"] = 300
 class Judge:
     def __init__(self, document):
         self.study = Study(document)
-        self.evaluator, self.terms = Evaluator(self.study), Terms(document["run"]["warmup"])
-        self.metrics = self.evaluator.metrics(self.terms)
+        self.evaluator, self.conditions = Evaluator(self.study), RunConditions(document["run"]["warmup"])
+        self.metrics = self.evaluator.metrics(self.conditions)
         self.objectives = self.study.objectives(self.metrics)
         self.true_loss = cache(lambda design: self.loss(design, 10**12, 3000))
 
     def loss(self, design, first, count):
-        rows = self.evaluator.run([Stretch(design, first, count)], self.terms)[0].rows
+        rows = self.evaluator.run([ReplicationRange(design, first, count)], self.conditions)[0].rows
         return float(self.objectives.scores(self.metrics, np.array([design]), rows[None]).mean())
 
     def usual(self, budget, seed, each, shared):

@@ -8,7 +8,8 @@ import pytest
 import yaml
 
 from floorsweep.core.analysis.metrics import interval
-from floorsweep.sweep.execution.evaluator import Evaluator, Stretch, Terms
+from floorsweep.sweep.execution.evaluator import Evaluator
+from floorsweep.sweep.storage.replications import ReplicationRange, RunConditions
 from floorsweep.sweep.study.study import Study
 
 ROOT = Path(__file__).parents[1]
@@ -50,9 +51,12 @@ class Figures:
 
     def __init__(self, study, replications=1, **settings):
         self.study = Study(write("study.yaml", study), settings)
-        evaluator, terms = Evaluator(self.study), Terms(self.study.run.warmup.amount if self.study.run.warmup else 0)
-        ((self.rows, self.failure),) = evaluator.run([Stretch(self.study.base, 0, replications)], terms)
-        self.metrics = evaluator.metrics(terms)
+        evaluator, conditions = (
+            Evaluator(self.study),
+            RunConditions(self.study.run.warmup.amount if self.study.run.warmup else 0),
+        )
+        ((self.rows, self.failure),) = evaluator.run([ReplicationRange(self.study.base, 0, replications)], conditions)
+        self.metrics = evaluator.metrics(conditions)
 
     def estimate(self, name):
         assert self.failure is None, self.failure

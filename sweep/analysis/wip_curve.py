@@ -6,8 +6,10 @@ import numpy as np
 
 from floorsweep.core.analysis.metrics import interval
 from floorsweep.core.kernel.codes import TICKS_PER_MINUTE, Total
-from floorsweep.sweep.execution.evaluator import Evaluator, Laid, Terms
+from floorsweep.sweep.execution.evaluator import Evaluator
+from floorsweep.sweep.execution.prepared_plant import PreparedPlant
 from floorsweep.sweep.replay.recording import Recording, typical_step, window_start
+from floorsweep.sweep.storage.replications import RunConditions
 from floorsweep.sweep.study.space import Design
 
 _POINTS = 100
@@ -15,7 +17,7 @@ _OPERATIONS = 1_000_000  # in all the replications looked at
 _MOST_REPLICATIONS = 10
 
 
-def _operations(laid: Laid) -> int:
+def _operations(laid: PreparedPlant) -> int:
     """Fewer where Python takes part."""
     if laid.factory.fleets:
         return _OPERATIONS // 100
@@ -24,7 +26,7 @@ def _operations(laid: Laid) -> int:
     return _OPERATIONS
 
 
-def _curve(laid: Laid, replication: int, times: list[int]) -> list[float]:
+def _curve(laid: PreparedPlant, replication: int, times: list[int]) -> list[float]:
     """The mean WIP between each time and the next."""
     recording = Recording(laid, replication, kinds=0)
     areas = [0.0]
@@ -35,10 +37,10 @@ def _curve(laid: Laid, replication: int, times: list[int]) -> list[float]:
 
 
 def wip_over_time(
-    evaluator: Evaluator, terms: Terms, design: Design, first: int, count: int, window: float
+    evaluator: Evaluator, conditions: RunConditions, design: Design, first: int, count: int, window: float
 ) -> dict[str, Any]:
     """The design has `count` replications from number `first` on, which measured for `window` minutes."""
-    laid = evaluator.whole(design, terms)
+    laid = evaluator.whole(design, conditions)
     affordable = typical_step(laid, _operations(laid))
     opens = window_start(laid)
     end = opens + max(min(int(window * TICKS_PER_MINUTE), affordable // 2), _POINTS)

@@ -21,12 +21,13 @@ from floorsweep.core.capacity.shortfall import book_shortfall
 from floorsweep.core.engine.simulation import compile_kernel
 from floorsweep.core.errors import InputError, SimulationError
 from floorsweep.core.model.factory import Factory
-from floorsweep.sweep.execution.evaluator import Failure, Terms, metrics_of
+from floorsweep.sweep.execution.evaluator import metrics_of
 from floorsweep.sweep.execution.executor import Executor
 from floorsweep.sweep.execution.pilots import Piloting
 from floorsweep.sweep.execution.progress import Display
 from floorsweep.sweep.execution.replication_cache import ReplicationCache
 from floorsweep.sweep.storage.folder import Folder, default_folder
+from floorsweep.sweep.storage.replications import Failure, RunConditions
 from floorsweep.sweep.storage.result_tables import ResultTables
 from floorsweep.sweep.study.preflight import check_run
 from floorsweep.sweep.study.space import Design
@@ -62,11 +63,15 @@ class RunContext:
         self.study, self.command, self.folder, self.executor, self.display = study, command, folder, executor, display
         self.started, self.planned, self.earlier = time.monotonic(), 0, 0
         if "terms" not in folder.manifest():
-            folder.note(**Piloting(study, command, folder, executor, display).run()._asdict())
+            found = Piloting(study, command, folder, executor, display).run()
+            folder.note(terms=found.conditions, pilots=found.pilots, warnings=found.warnings)
         manifest = folder.manifest()
-        self.terms, self.pilots = Terms(manifest["terms"][0], tuple(manifest["terms"][1])), manifest["pilots"]
+        self.conditions, self.pilots = (
+            RunConditions(manifest["terms"][0], tuple(manifest["terms"][1])),
+            manifest["pilots"],
+        )
         self.warnings: list[str] = [*study.files.notes, *manifest["warnings"]]
-        self.metrics = metrics_of(study.readings, self.terms)
+        self.metrics = metrics_of(study.readings, self.conditions)
         self.objectives, self.tables = study.objectives(self.metrics), ResultTables(study.space, self.metrics)
         self.numbering: Callable[[Design], int] | None = None
         self.clock_offset: float | None = None  # under a time budget: the seconds spent before this process
@@ -106,7 +111,7 @@ class RunContext:
             yield context
 
     def new_cache(self) -> ReplicationCache:
-        return ReplicationCache(self.executor, self.terms, self.tables, self.folder, self.count, self.numbering)
+        return ReplicationCache(self.executor, self.conditions, self.tables, self.folder, self.count, self.numbering)
 
     @property
     def elapsed(self) -> float:
@@ -183,7 +188,7 @@ class RunContext:
     def summary(self, **facts: Any) -> Summary:
         length, run = self.study.run.length, self.study.run
         spans = {
-            "warmup": self.terms.warmup,
+            "warmup": self.conditions.warmup,
             "length": length and length.amount,
             "in_orders": bool(length and length.in_orders),
         }

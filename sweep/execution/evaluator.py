@@ -1,79 +1,31 @@
 """Where replications are run, in this process or in a Ray worker: one study, any of its designs."""
 
 from dataclasses import replace
-from functools import cache, cached_property, lru_cache
-from typing import Any, NamedTuple
+from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from floorsweep.agents.cast import Cast
 from floorsweep.agents.runs import PlantRun, run_model
 from floorsweep.agents.usercode import load
-from floorsweep.core.analysis import overload as steady
+from floorsweep.core.analysis import overload
 from floorsweep.core.analysis.metrics import GROWTH, Metrics, Readings
 from floorsweep.core.arrays import Floats
-from floorsweep.core.capacity.bounds import Capacity, capacity, exceeds_capacity
-from floorsweep.core.engine.layout import Layout, dist_row
-from floorsweep.core.engine.simulation import Simulation, compile_kernel
+from floorsweep.core.capacity.bounds import exceeds_capacity
+from floorsweep.core.engine.layout import dist_row
+from floorsweep.core.engine.simulation import compile_kernel
 from floorsweep.core.errors import Deadlock, InputError, SimulationError, shown
 from floorsweep.core.fields import validated
 from floorsweep.core.kernel.codes import TICKS_PER_MINUTE
 from floorsweep.core.model.distributions import Distribution, constant
 from floorsweep.core.model.factory import Factory
-from floorsweep.core.tables.table import Files
-from floorsweep.core.times import minutes, ticks
+from floorsweep.core.times import minutes
+from floorsweep.sweep.execution.prepared_plant import PreparedPlant
+from floorsweep.sweep.storage.replications import Failure, Outcome, ReplicationRange, RunConditions
 from floorsweep.sweep.study.document import changed, value_at
 from floorsweep.sweep.study.space import Design, Variable
 from floorsweep.sweep.study.study import BASE, OwnModel, Study
-
-
-class Terms(NamedTuple):
-    """What the pilot runs settle for all designs."""
-
-    warmup: float = 0  # in the unit of `run.length`
-    reported: tuple[str, ...] = ()  # the metrics that the user's code gives
-
-
-class Stretch(NamedTuple):
-    design: Design
-    first: int
-    length: int
-
-
-class Failure(NamedTuple):
-    status: str  # invalid, deadlock or failed
-    replication: int
-    message: str
-
-
-class Outcome(NamedTuple):
-    """The rows of a stretch, up to the replication that failed, if one did."""
-
-    rows: Floats
-    failure: Failure | None = None
-
-
-class Laid:
-    """A plant laid out once. Designs that differ from it only in buffers and times are patched into it."""
-
-    def __init__(self, factory: Factory, files: Files) -> None:
-        self.factory, self.layout = factory, Layout(factory)
-        self.cast = Cast(factory, files)
-        self.simulation = Simulation(factory, self.layout.block())
-        self.may_overload = steady.may_overload(factory)
-
-    @cached_property
-    def capacity(self) -> Capacity:
-        return capacity(self.factory)
-
-    def after(self, warmup: float) -> "Laid":
-        floor = self.simulation.block.root
-        floor["warmup"] = warmup if floor["by_orders"] else ticks(warmup)
-        return self
-
-    def fresh_run(self, observer: Any = None) -> PlantRun:
-        return PlantRun(Simulation(self.factory, self.simulation.block.copy()), self.cast, observer)
 
 
 class Evaluator:
@@ -88,8 +40,8 @@ class Evaluator:
             self._patched = [index for index, variable in enumerate(self._variables) if self._is_patchable(variable)]
         self._others = [index for index in range(len(self._variables)) if index not in self._patched]
 
-    def metrics(self, terms: Terms) -> Metrics:
-        return metrics_of(self._readings, terms)
+    def metrics(self, conditions: RunConditions) -> Metrics:
+        return metrics_of(self._readings, conditions)
 
     def _is_patchable(self, variable: Variable) -> bool:
         """Whether it is a cell or a row of the kernel's tables on which no check and no other cell depends."""
@@ -113,7 +65,7 @@ class Evaluator:
         )
         return dist_row(validated(Distribution, time) if isinstance(time, dict) else constant(minutes(time)))
 
-    def _lay_out(self, key: Design | None) -> Laid:
+    def _lay_out(self, key: Design | None) -> PreparedPlant:
         changes = {}
         if key is not None:
             changes = {self._variables[i].place: self._variables[i].values[-1] for i in self._patched}
@@ -122,9 +74,9 @@ class Evaluator:
             }
         factory = self.study.model(changes) if changes else self.study.base_model
         assert isinstance(factory, Factory)
-        return Laid(factory, self.study.files)
+        return PreparedPlant(factory, self.study.files)
 
-    def plant(self, design: Design, terms: Terms) -> Laid:
+    def plant(self, design: Design, conditions: RunConditions) -> PreparedPlant:
         laid = self._laid(None if design == BASE else tuple([design[index] for index in self._others]))
         block = laid.simulation.block
         for index in self._patched if design != BASE else ():
@@ -137,12 +89,14 @@ class Evaluator:
                 (id(laid.factory.plant.stations[str(place[1])].time), TICKS_PER_MINUTE)
             ):
                 block["dists"][known[0]] = self._time_row(index, design[index])
-        return laid.after(terms.warmup)
+        return laid.with_warmup(conditions.warmup)
 
-    def reported(self, design: Design, terms: Terms, first: int, count: int) -> tuple[Floats, list[dict[str, float]]]:
+    def reported(
+        self, design: Design, conditions: RunConditions, first: int, count: int
+    ) -> tuple[Floats, list[dict[str, float]]]:
         """The kernel's rows of results, and what the user's code reported."""
         if self._readings:
-            laid = self.plant(design, terms)
+            laid = self.plant(design, conditions)
             return PlantRun(laid.simulation, laid.cast).replicate(first, count)
         own = self._own(design)
         assert isinstance(own, OwnModel)
@@ -152,21 +106,21 @@ class Evaluator:
             run_model(model, spec.params, spec.steps, run.seed, n, run.timeout) for n in numbers
         ]
 
-    def _results(self, stretch: Stretch, terms: Terms) -> Floats:
-        results, reported = self.reported(stretch.design, terms, stretch.first, stretch.length)
-        own = np.full((len(results), len(terms.reported)), np.nan)
+    def _results(self, stretch: ReplicationRange, conditions: RunConditions) -> Floats:
+        results, reported = self.reported(stretch.design, conditions, stretch.first, stretch.length)
+        own = np.full((len(results), len(conditions.reported)), np.nan)
         for row, metrics in enumerate(reported):
-            if new := sorted(metrics.keys() - set(terms.reported)):
+            if new := sorted(metrics.keys() - set(conditions.reported)):
                 problem = f"the metric {shown(new[0])} was not in the pilot run. Report it in every replication."
                 raise SimulationError(f"Replication {stretch.first + row}: {problem}")
-            own[row] = [metrics.get(name, np.nan) for name in terms.reported]
-        return np.hstack([results, own]) if terms.reported else results
+            own[row] = [metrics.get(name, np.nan) for name in conditions.reported]
+        return np.hstack([results, own]) if conditions.reported else results
 
-    def _attempt(self, stretch: Stretch, terms: Terms) -> tuple[list[Floats], Failure | None]:
+    def _attempt(self, stretch: ReplicationRange, conditions: RunConditions) -> tuple[list[Floats], Failure | None]:
         """A stretch that fails is run again one replication at a time, as user code always is, to find the first."""
         try:
             if stretch.length == 1 or not self.study.runs_code:
-                return [self._results(stretch, terms)], None
+                return [self._results(stretch, conditions)], None
         except InputError as error:
             return [], Failure("invalid", stretch.first, str(error))
         except SimulationError as error:
@@ -174,18 +128,18 @@ class Evaluator:
                 return [], Failure("deadlock" if isinstance(error, Deadlock) else "failed", stretch.first, str(error))
         done: list[Floats] = []
         for number in range(stretch.first, stretch.first + stretch.length):
-            results, failure = self._attempt(Stretch(stretch.design, number, 1), terms)
+            results, failure = self._attempt(ReplicationRange(stretch.design, number, 1), conditions)
             done += results
             if failure:
                 return done, failure
         return done, None
 
-    def run(self, stretches: list[Stretch], terms: Terms) -> list[Outcome]:
-        attempts = [self._attempt(stretch, terms) for stretch in stretches]
+    def run(self, stretches: list[ReplicationRange], conditions: RunConditions) -> list[Outcome]:
+        attempts = [self._attempt(stretch, conditions) for stretch in stretches]
         parts = [part for results, _ in attempts for part in results]
-        rows = np.concatenate(parts) if parts else np.empty((0, len(self.metrics(terms).columns)))
+        rows = np.concatenate(parts) if parts else np.empty((0, len(self.metrics(conditions).columns)))
         if self._readings and parts:
-            own = rows.shape[1] - len(terms.reported)
+            own = rows.shape[1] - len(conditions.reported)
             built_in, place = self._readings(rows[:, :own]), len(self._readings.metrics.names)
             rows = np.hstack([built_in[:, :place], rows[:, own:], built_in[:, place:]])
         outcomes, start = [], 0
@@ -195,30 +149,30 @@ class Evaluator:
             start = end
         return outcomes
 
-    def whole(self, design: Design, terms: Terms) -> Laid:
+    def whole(self, design: Design, conditions: RunConditions) -> PreparedPlant:
         """A design laid out in full, so that its description is true of it too."""
         factory = self.study.model(self.study.space.changes(design))
         assert isinstance(factory, Factory)
-        return Laid(factory, self.study.files).after(terms.warmup)
+        return PreparedPlant(factory, self.study.files).with_warmup(conditions.warmup)
 
     def overloaded(self, design: Design, growing: bool) -> bool:
         """By arithmetic or, if the backlog was `growing` in the window, by one long run."""
         try:
-            laid = self.plant(design, Terms()) if self._readings else None
+            laid = self.plant(design, RunConditions()) if self._readings else None
             if laid is None or not laid.may_overload:
                 return False
             if exceeds_capacity(laid.factory, laid.capacity):
                 return True
-            return growing and steady.keeps_growing(laid.fresh_run(), laid.factory, laid.capacity)
+            return growing and overload.keeps_growing(laid.fresh_run(), laid.factory, laid.capacity)
         except (InputError, SimulationError):
             return False  # its replications report that
 
 
-def metrics_of(readings: Readings | None, terms: Terms) -> Metrics:
+def metrics_of(readings: Readings | None, conditions: RunConditions) -> Metrics:
     own = readings.metrics if readings else Metrics(())
-    if twice := sorted(set(terms.reported) & {*own.columns, "design", "status", "replication", "replications"}):
+    if twice := sorted(set(conditions.reported) & {*own.columns, "design", "status", "replication", "replications"}):
         raise InputError(f"your code reports {shown(twice[0])}, which is a name of floorsweep's own. Choose another.")
-    return replace(own, names=(*own.names, *terms.reported), reported=terms.reported)
+    return replace(own, names=(*own.names, *conditions.reported), reported=conditions.reported)
 
 
 def is_growing(metrics: Metrics, rows: Floats) -> NDArray[np.bool_]:

@@ -116,7 +116,7 @@ class Executor:
         self._ray_only = bool(address) or (workers or 0) > 1 or (study.runs_code and workers is None)
 
     def _run_here(self, call: Call) -> Answer:
-        if not hasattr(self._own, "bench"):
+        if not hasattr(self._own, "evaluator"):
             self._own.evaluator = Evaluator(self.study)
         return _timed(self._own.evaluator, call.function, call.arguments)
 

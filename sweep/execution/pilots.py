@@ -12,10 +12,11 @@ from floorsweep.core.capacity.pace import order_gap
 from floorsweep.core.errors import InputError, SimulationError
 from floorsweep.core.model.factory import Factory
 from floorsweep.core.times import WEEK
-from floorsweep.sweep.execution.evaluator import Evaluator, Terms
+from floorsweep.sweep.execution.evaluator import Evaluator
 from floorsweep.sweep.execution.executor import Call, Executor
 from floorsweep.sweep.execution.progress import Display
 from floorsweep.sweep.storage.folder import Folder
+from floorsweep.sweep.storage.replications import RunConditions
 from floorsweep.sweep.study.space import Design
 from floorsweep.sweep.study.study import Study
 
@@ -26,14 +27,14 @@ _UNSETTLED = "The pilot runs were still filling up when they ended, so the warm-
 
 
 class Findings(NamedTuple):
-    terms: Terms
+    conditions: RunConditions
     pilots: int  # replications
     warnings: list[str]
 
 
 def _reported(evaluator: Evaluator, design: Design) -> tuple[str, ...] | SimulationError:
     try:
-        return tuple(name for row in evaluator.reported(design, Terms(), PILOTS, 1)[1] for name in row)
+        return tuple(name for row in evaluator.reported(design, RunConditions(), PILOTS, 1)[1] for name in row)
     except (InputError, SimulationError) as error:
         return SimulationError(str(error).replace(f"Replication {PILOTS}", "The pilot run"))
 
@@ -41,7 +42,7 @@ def _reported(evaluator: Evaluator, design: Design) -> tuple[str, ...] | Simulat
 def _warmup(evaluator: Evaluator, design: Design, round_: int, allowance: Allowance) -> Warmup:
     """One round of a design's pilots, with the warm-up in the unit of `run.length`."""
     try:
-        laid = evaluator.whole(design, Terms())
+        laid = evaluator.whole(design, RunConditions())
         if laid.capacity.expected == 0:
             return _NO_STEADY_STATE
         # The long run that looks for overload is needed only where the first round did not settle.
@@ -102,11 +103,13 @@ class Piloting:
         names = self._reported_names() if self.study.runs_code else ()
         pilots = len(self.designs) if self.study.runs_code else 0
         if not isinstance(factory, Factory) or not factory.plant.finds_warmup:
-            return Findings(Terms(given.amount if given else 0.0, names), pilots, [])
+            return Findings(RunConditions(given.amount if given else 0.0, names), pilots, [])
         found = self._warmups()
         length = _rounded_up(max(warmup.minutes for warmup in found), factory)
         pilots += sum(warmup.replications for warmup in found)
-        return Findings(Terms(length, names), pilots, [] if all(warmup.settled for warmup in found) else [_UNSETTLED])
+        return Findings(
+            RunConditions(length, names), pilots, [] if all(warmup.settled for warmup in found) else [_UNSETTLED]
+        )
 
     def _reported_names(self) -> tuple[str, ...]:
         answers = [answer for _, answer in self.executor.map(Call(_reported, (design,)) for design in self.designs)]

@@ -11,13 +11,13 @@ from itertools import pairwise
 import numpy as np
 
 from floorsweep.core.arrays import Floats
-from floorsweep.sweep.execution.evaluator import Evaluator, Failure, Outcome, Stretch, Terms, is_growing
+from floorsweep.sweep.execution.evaluator import Evaluator, is_growing
 from floorsweep.sweep.execution.executor import Call, Crashed, Executor
 from floorsweep.sweep.storage.folder import Folder
+from floorsweep.sweep.storage.replications import STREAM_LENGTH, Failure, Outcome, ReplicationRange, RunConditions
 from floorsweep.sweep.storage.result_tables import ResultTables
 from floorsweep.sweep.study.space import Design
 
-STREAM = 10**9  # replication numbers in one stream; streams share no random numbers
 _SAVE_EVERY = 1.0  # seconds
 
 
@@ -29,15 +29,15 @@ class ReplicationCache:
     def __init__(
         self,
         executor: Executor,
-        terms: Terms,
+        conditions: RunConditions,
         tables: ResultTables,
         folder: Folder,
         on_count: Callable[[int], object],
         numbering: Callable[[Design], int] | None,
     ) -> None:
-        self.executor, self.terms, self.tables, self.metrics, self._folder = (
+        self.executor, self.conditions, self.tables, self.metrics, self._folder = (
             executor,
-            terms,
+            conditions,
             tables,
             tables.metrics,
             folder,
@@ -54,7 +54,7 @@ class ReplicationCache:
         self._have = defaultdict[tuple[Design, int], int](int)
         self._stops: dict[tuple[Design, int], Failure] = {}
         self._examined: set[tuple[Design, bool]] = set()
-        self._unsaved: list[tuple[Stretch, Outcome]] = []
+        self._unsaved: list[tuple[ReplicationRange, Outcome]] = []
         self._saved_at, self._files = time.monotonic(), 0
 
     def load(self, round_: int) -> None:
@@ -64,9 +64,10 @@ class ReplicationCache:
             rows, notes = self.tables.read_replications(path)
             self._files, start = self._files + 1, 0
             for number, design, first, length, failure in notes["stretches"]:
-                key = tuple(design), first // STREAM
+                key = tuple(design), first // STREAM_LENGTH
                 self._take(
-                    Stretch(key[0], first, length), Outcome(rows[start : start + length], failure and Failure(*failure))
+                    ReplicationRange(key[0], first, length),
+                    Outcome(rows[start : start + length], failure and Failure(*failure)),
                 )
                 start += length
                 if notes["round"] < round_:
@@ -96,7 +97,10 @@ class ReplicationCache:
         for design in designs:
             self.number(design)
         short = [d for d in designs if self._have[d, stream] < count and (d, stream) not in self._stops]
-        stretches = [Stretch(d, stream * STREAM + self._have[d, stream], count - self._have[d, stream]) for d in short]
+        stretches = [
+            ReplicationRange(d, stream * STREAM_LENGTH + self._have[d, stream], count - self._have[d, stream])
+            for d in short
+        ]
         batch, cost = sum(stretch.length for stretch in stretches), self.cost(designs, count, stream)
         done = self.spent + cost - batch
         try:
@@ -117,32 +121,32 @@ class ReplicationCache:
         self._examine(sound, count, stream)
         return sound
 
-    def _calls(self, stretches: list[Stretch], batch: int) -> Iterator[Call]:
-        load: list[Stretch] = []
+    def _calls(self, stretches: list[ReplicationRange], batch: int) -> Iterator[Call]:
+        load: list[ReplicationRange] = []
         room = size = self.executor.task_size(batch) if stretches else 0
         for design, first, length in stretches:
-            while length and (design, first // STREAM) not in self._stops:
-                load.append(Stretch(design, first, min(length, room)))
+            while length and (design, first // STREAM_LENGTH) not in self._stops:
+                load.append(ReplicationRange(design, first, min(length, room)))
                 first, length, room = first + load[-1].length, length - load[-1].length, room - load[-1].length
                 if room == 0:
-                    yield Call(Evaluator.run, (load, self.terms), size)
+                    yield Call(Evaluator.run, (load, self.conditions), size)
                     load, size = [], self.executor.task_size(batch)
                     room = size
         if load:
-            yield Call(Evaluator.run, (load, self.terms), size - room)
+            yield Call(Evaluator.run, (load, self.conditions), size - room)
 
-    def _collect(self, stretches: list[Stretch], outcomes: list[Outcome] | Crashed) -> None:
+    def _collect(self, stretches: list[ReplicationRange], outcomes: list[Outcome] | Crashed) -> None:
         if isinstance(outcomes, Crashed):
-            self._narrow_down([s for s in stretches if (s.design, s.first // STREAM) not in self._stops])
+            self._narrow_down([s for s in stretches if (s.design, s.first // STREAM_LENGTH) not in self._stops])
             return
         for stretch, outcome in zip(stretches, outcomes, strict=True):
-            if (stretch.design, stretch.first // STREAM) not in self._stops:
+            if (stretch.design, stretch.first // STREAM_LENGTH) not in self._stops:
                 self._take(stretch, outcome)
                 self._unsaved.append((stretch, outcome))
         if time.monotonic() > self._saved_at + _SAVE_EVERY:
             self.save()
 
-    def _narrow_down(self, stretches: list[Stretch]) -> None:
+    def _narrow_down(self, stretches: list[ReplicationRange]) -> None:
         """Find the replication that kills its worker, by trying the first alone and then halves."""
         if len(stretches) == 1 and stretches[0].length == 1:
             first = stretches[0].first
@@ -152,18 +156,20 @@ class ReplicationCache:
             design, first, length = stretches[0]
             cuts = sorted({0, 1, length // 2, length})
             for start, end in pairwise(cuts):
-                if (design, first // STREAM) not in self._stops:
-                    self._retry([[Stretch(design, first + start, end - start)]])
+                if (design, first // STREAM_LENGTH) not in self._stops:
+                    self._retry([[ReplicationRange(design, first + start, end - start)]])
         else:
             self._retry([[stretch] for stretch in stretches])
 
-    def _retry(self, loads: list[list[Stretch]]) -> None:
-        calls = (Call(Evaluator.run, (load, self.terms), attempts=2 if load[0].length == 1 else 1) for load in loads)
+    def _retry(self, loads: list[list[ReplicationRange]]) -> None:
+        calls = (
+            Call(Evaluator.run, (load, self.conditions), attempts=2 if load[0].length == 1 else 1) for load in loads
+        )
         for call, outcomes in list(self.executor.map(calls)):
             self._collect(call.arguments[0], outcomes)
 
-    def _take(self, stretch: Stretch, outcome: Outcome) -> None:
-        key = stretch.design, stretch.first // STREAM
+    def _take(self, stretch: ReplicationRange, outcome: Outcome) -> None:
+        key = stretch.design, stretch.first // STREAM_LENGTH
         self._rows[key].append(outcome.rows)
         self._have[key] += len(outcome.rows)
         if outcome.failure:

@@ -29,7 +29,7 @@ def _affordable(context: RunContext, rows: Floats) -> int:
         return _FEWEST_AFFORDED
     minutes = rows[:, context.metrics.place["window"]].mean()
     if length:
-        minutes *= 1 + context.terms.warmup / length.amount
+        minutes *= 1 + context.conditions.warmup / length.amount
     operations = minutes * operations_per_minute(capacity(factory)) * python_slowdown(factory)
     count = min(_OPERATIONS / max(np.nan_to_num(operations), 1), _MOST_VALUES / rows.shape[1], _MOST)
     return max(int(count), _FEWEST_AFFORDED)

@@ -13,7 +13,7 @@ from floorsweep.core.errors import SimulationError
 from floorsweep.core.kernel.codes import HORIZON, NEVER, NONE, TICKS_PER_MINUTE, Note, Status
 from floorsweep.core.kernel.dispatch import TASK_FACTS
 from floorsweep.core.kernel.state import Notice
-from floorsweep.sweep.execution.evaluator import Laid
+from floorsweep.sweep.execution.prepared_plant import PreparedPlant
 
 EVERYTHING = (1 << len(Note)) - 1
 MOST_NOTICES = 5_000_000
@@ -56,7 +56,7 @@ class Steps(NamedTuple):
 class Recording:
     """It is its run's observer. The span is from `start` to `end`, in clock ticks."""
 
-    laid: Laid
+    laid: PreparedPlant
     replication: int
     kinds: int = EVERYTHING
     with_decisions: bool = False
@@ -180,14 +180,14 @@ def _latest(notices: Rows) -> Rows:
     return states[np.sort(np.unique(subjects, return_index=True)[1])[::-1]]
 
 
-def typical_step(laid: Laid, operations: float) -> int:
+def typical_step(laid: PreparedPlant, operations: float) -> int:
     """The clock ticks in which the plant does about that many operations."""
     view = laid.capacity
     rate = min(view.demand or np.inf, view.expected) * view.operations
     return int(min(operations / rate * 60 * TICKS_PER_MINUTE, HORIZON) + 1) if 0 < rate < np.inf else TICKS_PER_MINUTE
 
 
-def window_start(laid: Laid) -> int:
+def window_start(laid: PreparedPlant) -> int:
     floor = laid.simulation.block.root
     if floor["by_orders"]:
         return typical_step(laid, floor["warmup"] * laid.capacity.operations) - 1

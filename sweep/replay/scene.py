@@ -12,9 +12,11 @@ from floorsweep.core.errors import InputError, SimulationError, shown
 from floorsweep.core.model.factory import Factory
 from floorsweep.sweep.arguments import checked_design
 from floorsweep.sweep.execution.context import Options, RunContext
-from floorsweep.sweep.execution.evaluator import Evaluator, Laid, Stretch, Terms
+from floorsweep.sweep.execution.evaluator import Evaluator
+from floorsweep.sweep.execution.prepared_plant import PreparedPlant
 from floorsweep.sweep.reporting.wording import subject
 from floorsweep.sweep.storage.folder import HOME, Folder, damaged, inputs_of, slug
+from floorsweep.sweep.storage.replications import ReplicationRange, RunConditions
 from floorsweep.sweep.storage.result_tables import design_in, design_lines
 from floorsweep.sweep.study.space import Design
 from floorsweep.sweep.study.study import Source, Study
@@ -29,7 +31,7 @@ class Scene:
     replication: int
     title: str
     out: Path
-    stored_terms: Terms | None = None
+    stored_conditions: RunConditions | None = None
     warnings: list[str] = field(default_factory=list)
 
     @classmethod
@@ -71,7 +73,7 @@ class Scene:
             replication,
             title=f"{study.name}, design {number}, replication {replication}",
             out=folder.path / f"trace-{number}-{replication}",
-            stored_terms=Terms(warmup, tuple(reported)),
+            stored_conditions=RunConditions(warmup, tuple(reported)),
             warnings=folder.replay_warnings(),
         )
 
@@ -82,22 +84,24 @@ class Scene:
         return folder
 
     @cached_property
-    def terms(self) -> Terms:
-        if self.stored_terms is not None:
-            return self.stored_terms
+    def conditions(self) -> RunConditions:
+        if self.stored_conditions is not None:
+            return self.stored_conditions
         with RunContext.scratch(self.study, Options(workers=1)) as context:
-            return context.terms
+            return context.conditions
 
     @cached_property
-    def laid(self) -> Laid:
+    def laid(self) -> PreparedPlant:
         evaluator = Evaluator(self.study)
         if not isinstance(self.study.base_model, Factory):
-            if failure := evaluator.run([Stretch(self.design, self.replication, 1)], self.terms)[0].failure:
+            if failure := evaluator.run([ReplicationRange(self.design, self.replication, 1)], self.conditions)[
+                0
+            ].failure:
                 raise SimulationError(failure.message)
             raise InputError(
                 "this replication ran well, and a `model` has no floor to show. Trace a study with `stations`."
             )
-        return evaluator.whole(self.design, self.terms)
+        return evaluator.whole(self.design, self.conditions)
 
 
 def folder_of(source: Source | None) -> Folder | None:

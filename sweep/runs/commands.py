@@ -8,13 +8,13 @@ from floorsweep.sweep.analysis.bottleneck.verdict import Subject, rank
 from floorsweep.sweep.analysis.wip_curve import wip_over_time
 from floorsweep.sweep.execution.context import Options, RunContext, Summary
 from floorsweep.sweep.execution.executor import Call, Crashed
-from floorsweep.sweep.execution.replication_cache import STREAM
 from floorsweep.sweep.reporting import wording
 from floorsweep.sweep.reporting.report import write_report
 from floorsweep.sweep.runs.optimize import check_search, optimize
 from floorsweep.sweep.runs.result import Result
 from floorsweep.sweep.runs.simulate import simulate
 from floorsweep.sweep.runs.sweep import check_sweep, sweep
+from floorsweep.sweep.storage.replications import STREAM_LENGTH
 from floorsweep.sweep.storage.result_tables import design_in, design_lines
 from floorsweep.sweep.study.study import BASE, Study
 from floorsweep.sweep.tracking import sync as tracking
@@ -64,7 +64,7 @@ def _subject(context: RunContext, summary: Summary) -> Subject | None:
     factory = study.model(changes) if changes else study.base_model
     assert isinstance(factory, Factory)
     first = facts.get("first_replication", 0)
-    rows = context.cache.rows(design, facts["replications"], first // STREAM)
+    rows = context.cache.rows(design, facts["replications"], first // STREAM_LENGTH)
     return Subject(design, changes, factory, facts, context.metrics, rows, first)
 
 
@@ -75,7 +75,7 @@ def _floor(context: RunContext, summary: Summary, subject: Subject) -> Summary |
         return dict(stored["floor"])
     context.display.stage("Finding the bottleneck")
     window = float(subject.column("window").max())
-    call = Call(wip_over_time, (context.terms, subject.design, subject.first, len(subject.rows), window))
+    call = Call(wip_over_time, (context.conditions, subject.design, subject.first, len(subject.rows), window))
     ((_, wip),) = context.executor.map([call], batch=0)
     if isinstance(wip, Crashed):
         return None

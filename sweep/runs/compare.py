@@ -86,10 +86,10 @@ def compare(
         for study in (a, b):
             campaigns.append(stack.enter_context(RunContext.scratch(study, options)))
             campaigns[-1].display.__exit__()
-        warmup = max(context.terms.warmup for context in campaigns)
+        warmup = max(context.conditions.warmup for context in campaigns)
         for context in campaigns:
             if context.study.run.warmup is None:
-                context.terms = context.terms._replace(warmup=warmup)
+                context.conditions = context.conditions._replace(warmup=warmup)
             context.cache = context.new_cache()
         sides = _replicate(campaigns, [name_a, name_b])
         names = [name for name in campaigns[0].metrics.names if name in campaigns[1].metrics.names]

@@ -16,13 +16,13 @@ from floorsweep.core.arrays import Floats
 from floorsweep.core.errors import InputError
 from floorsweep.sweep.analysis.importance import importance
 from floorsweep.sweep.execution.context import RunContext, Summary
-from floorsweep.sweep.execution.evaluator import Evaluator, Failure, Outcome, Stretch, Terms, is_growing
+from floorsweep.sweep.execution.evaluator import Evaluator, is_growing
 from floorsweep.sweep.execution.executor import Call, Crashed
-from floorsweep.sweep.execution.replication_cache import STREAM
 from floorsweep.sweep.runs.optimize import FEWEST, MOST_FAILURES_LISTED, rounds
 from floorsweep.sweep.search.ranking import BARRED
 from floorsweep.sweep.search.shortlist import Digests, digest_of, digest_width, select
 from floorsweep.sweep.search.sweep_designs import Listing
+from floorsweep.sweep.storage.replications import STREAM_LENGTH, Failure, Outcome, ReplicationRange, RunConditions
 from floorsweep.sweep.storage.result_tables import ResultTables
 from floorsweep.sweep.study.objectives import Objectives
 from floorsweep.sweep.study.space import Design, Designs
@@ -37,7 +37,7 @@ _SAMPLED = 20_000  # designs kept for the report
 
 def check_sweep(study: Study) -> None:
     total = len(Listing(study)) * study.run.replications
-    if total > MOST_REPLICATIONS or study.run.replications >= STREAM:
+    if total > MOST_REPLICATIONS or study.run.replications >= STREAM_LENGTH:
         problem = f"the sweep's {total:,} replications are past the limit of {MOST_REPLICATIONS:,}. Give fewer."
         raise InputError(problem, "run", "replications")
 
@@ -88,12 +88,14 @@ def pack(
     return Slice(np.frombuffer(table, np.uint8), np.frombuffer(lines, np.uint8), digest.tobytes(), failures)
 
 
-def run_slice(evaluator: Evaluator, terms: Terms, start: int, stop: int, count: int, given: Designs | None) -> Slice:
-    study, metrics = evaluator.study, evaluator.metrics(terms)
+def run_slice(
+    evaluator: Evaluator, conditions: RunConditions, start: int, stop: int, count: int, given: Designs | None
+) -> Slice:
+    study, metrics = evaluator.study, evaluator.metrics(conditions)
     designs = study.space.numbered(np.arange(start, stop)) if given is None else given
     keys: list[Design] = list(map(tuple, designs.tolist()))
     outcomes, overloaded = (
-        evaluator.run([Stretch(design, 0, count) for design in keys], terms),
+        evaluator.run([ReplicationRange(design, 0, count) for design in keys], conditions),
         np.zeros(len(keys), bool),
     )
     for index, outcome in enumerate(outcomes) if study.may_overload else ():
@@ -195,7 +197,7 @@ def _run_all(context: RunContext, listing: Listing, journal: Journal, count: int
         while start < total and is_light():
             stop = min(start + max(executor.task_size((total - start) * count) // count, 1), total)
             given = None if listing.method == "grid" else listing.slice(start, stop)
-            yield Call(run_slice, (context.terms, start, stop, count, given), (stop - start) * count)
+            yield Call(run_slice, (context.conditions, start, stop, count, given), (stop - start) * count)
             start = stop
 
     while journal.done < total:

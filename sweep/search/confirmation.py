@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from floorsweep.core.analysis.metrics import interval
 from floorsweep.sweep.execution.context import Summary, figure
-from floorsweep.sweep.execution.replication_cache import STREAM
 from floorsweep.sweep.reporting.wording import is_clear
 from floorsweep.sweep.runs.simulate import verdicts
+from floorsweep.sweep.search.estimates import Estimate
 from floorsweep.sweep.search.proof import outcome
-from floorsweep.sweep.search.ranking import Estimate, Ranking
+from floorsweep.sweep.search.ranking import Ranking
+from floorsweep.sweep.storage.replications import STREAM_LENGTH
 from floorsweep.sweep.study.space import Design
 from floorsweep.sweep.study.study import BASE
 
@@ -106,7 +107,7 @@ class Confirmation:
         rows = self.cache.rows(design, count, stream)
         facts |= {
             "replications": count,
-            "first_replication": stream * STREAM,
+            "first_replication": stream * STREAM_LENGTH,
             "metrics": self.context.figures(rows),
             "goals": self.goal_figures(design),
             "constraints": verdicts(self.context, design, count, stream),

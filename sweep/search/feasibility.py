@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from floorsweep.core.arrays import Floats
+from floorsweep.sweep.search.estimates import Estimate
 from floorsweep.sweep.search.proof import Look, Trials
-from floorsweep.sweep.search.ranking import Estimate, Ranking
+from floorsweep.sweep.search.ranking import Ranking
 from floorsweep.sweep.search.scope import Scope
 from floorsweep.sweep.study.space import Design
 

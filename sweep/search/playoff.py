@@ -6,7 +6,8 @@ once, by Bonferroni's inequality over rivals and looks. So what they say is true
 
 import math
 
-from floorsweep.sweep.search.ranking import Estimate, Ranking
+from floorsweep.sweep.search.estimates import Estimate
+from floorsweep.sweep.search.ranking import Ranking
 from floorsweep.sweep.study.space import Design
 
 ERROR = 0.05

@@ -8,7 +8,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from floorsweep.core.analysis.metrics import t_value
-from floorsweep.sweep.search.ranking import SAFE, Estimate, Ranking, standard_error
+from floorsweep.sweep.search.estimates import Estimate, standard_error
+from floorsweep.sweep.search.ranking import SAFE, Ranking
 from floorsweep.sweep.study.space import Design
 
 FINALISTS = 8

@@ -2,50 +2,19 @@
 
 import time
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from floorsweep.core.analysis.metrics import t_value
 from floorsweep.core.arrays import Floats
 from floorsweep.sweep.execution.context import RunContext
+from floorsweep.sweep.search.estimates import Estimate, standard_error
 from floorsweep.sweep.study.space import Design
 
 SAFE = 2.5  # standard errors by which a design must be within a limit to be surely so
 BARRED = 1e9  # the violation of a design that is overloaded or leaves orders unfinished
 _KEPT_TO_CONFIRM = 12  # replications that no earlier phase may use, however small the budget
 _STREAMS = 1000  # of one round
-
-
-def standard_error(values: Floats, axis: int = 0) -> Floats:
-    count = values.shape[axis]
-    return values.std(axis=axis, ddof=min(1, count - 1)) / np.sqrt(count)  # type: ignore[no-any-return]
-
-
-class Estimate(NamedTuple):
-    """Of a design's scores, or of the paired differences between two designs' scores."""
-
-    mean: Floats
-    spread: Floats  # the standard deviation of one replication
-    replications: int
-
-    @classmethod
-    def of(cls, values: Floats) -> "Estimate":
-        if len(values) < 2:
-            return cls(values.sum(axis=0), np.full(values.shape[1], np.inf), len(values))
-        return cls(values.mean(axis=0), (values - values[0]).std(axis=0, ddof=1), len(values))
-
-    def doubt(self, error: float) -> Floats:
-        """The truth lies more than this above the mean with the chance `error`, and likewise below."""
-        if self.replications < 2:
-            return self.spread
-        return t_value(self.replications, error) * self.spread / self.replications**0.5  # type: ignore[no-any-return]
-
-    def least(self, error: float) -> Floats:
-        return self.mean - self.doubt(error)
-
-    def most(self, error: float) -> Floats:
-        return self.mean + self.doubt(error)
 
 
 def fronts(losses: Floats) -> Floats:

@@ -8,8 +8,9 @@ from floorsweep.core.analysis.metrics import Metrics, t_value
 from floorsweep.core.arrays import Floats, Ints
 from floorsweep.sweep.execution.context import Summary
 from floorsweep.sweep.runs.optimize import conclude, race_share
+from floorsweep.sweep.search.estimates import standard_error
 from floorsweep.sweep.search.racing import race
-from floorsweep.sweep.search.ranking import BARRED, Ranking, fronts, standard_error
+from floorsweep.sweep.search.ranking import BARRED, Ranking, fronts
 from floorsweep.sweep.search.scope import Scope
 from floorsweep.sweep.search.sweep_designs import Listing
 from floorsweep.sweep.study.objectives import Objectives

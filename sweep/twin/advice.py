@@ -9,9 +9,9 @@ from floorsweep.core.analysis.metrics import interval, t_value
 from floorsweep.core.arrays import Floats
 from floorsweep.core.errors import InputError, SimulationError
 from floorsweep.sweep.execution.context import figure
-from floorsweep.sweep.execution.replication_cache import STREAM
 from floorsweep.sweep.reporting.wording import differences_text, worded
-from floorsweep.sweep.search.ranking import standard_error
+from floorsweep.sweep.search.estimates import standard_error
+from floorsweep.sweep.storage.replications import STREAM_LENGTH
 from floorsweep.sweep.storage.result_tables import ResultTables
 from floorsweep.sweep.study.objectives import Goal, Objectives
 from floorsweep.sweep.study.space import Design
@@ -70,7 +70,7 @@ def advise(study: Study, forecaster_for: Callable[[Design], Forecaster], count: 
     if not standings:
         return None
     best, fresh = min(standings, key=standings.__getitem__), max(count // 2, 2)
-    own, base = scores(best, STREAM, fresh), scores(study.base, STREAM, fresh)
+    own, base = scores(best, STREAM_LENGTH, fresh), scores(study.base, STREAM_LENGTH, fresh)
     gaps = np.nan_to_num(own - base)
     clear = gaps.mean(axis=0) + t_value(fresh, 0.005) * standard_error(gaps) < -1e-12
     rescues = violation(own) < violation(base) and bool((clear[1:] & (base[:, 1:].mean(axis=0) > 0)).any())

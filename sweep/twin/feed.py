@@ -7,7 +7,7 @@ from typing import Any
 from floorsweep.core.errors import InputError, SimulationError
 from floorsweep.core.kernel.codes import HORIZON, NONE, TICKS_PER_MINUTE, Cause, Note
 from floorsweep.core.times import ticks
-from floorsweep.sweep.execution.evaluator import Laid
+from floorsweep.sweep.execution.prepared_plant import PreparedPlant
 from floorsweep.sweep.replay.recording import Recording, bits
 from floorsweep.sweep.study.study import Study
 from floorsweep.sweep.twin.outlook import plant_of
@@ -19,8 +19,8 @@ def simulated_events(
     study: Study, length: float, changes: Mapping[str, Any], change_at: float, replication: int = 0
 ) -> Iterator[dict[str, Any]]:
     """At `change_at`, the floor's times become those of the study with `changes`."""
-    laid = Laid(plant_of(study), study.files)
-    later = Laid(plant_of(Study(study.document, changes, study.files)), study.files).simulation.block
+    laid = PreparedPlant(plant_of(study), study.files)
+    later = PreparedPlant(plant_of(Study(study.document, changes, study.files)), study.files).simulation.block
     if any(
         later[name].tobytes() != laid.simulation.block[name].tobytes()
         for name in ("stations", "steps", "modes", "workers")

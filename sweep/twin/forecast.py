@@ -14,7 +14,7 @@ from floorsweep.core.model.validation import check
 from floorsweep.core.tables.table import Files
 from floorsweep.core.times import ticks
 from floorsweep.sweep.execution.context import figure
-from floorsweep.sweep.execution.evaluator import Laid
+from floorsweep.sweep.execution.prepared_plant import PreparedPlant
 from floorsweep.sweep.replay.recording import bits
 from floorsweep.sweep.study.document import changed
 from floorsweep.sweep.twin.floor import Order, Part
@@ -84,7 +84,7 @@ class Forecaster:
         self.factory.__dict__["has_due_dates"] = present.has_due_dates or any(
             order.due is not None for order in mirror.floor.orders.values()
         )
-        self.laid, self.readings = Laid(self.factory, files), Readings(self.factory)
+        self.laid, self.readings = PreparedPlant(self.factory, files), Readings(self.factory)
         self.orders = sorted(mirror.floor.orders.items(), key=lambda entry: entry[1].arrival)
         self._lay_out(present)
 

@@ -17,7 +17,8 @@ from floorsweep import InputError, SimulationError
 from floorsweep.agents import AddOrder, Help, Leave, Stop, Take
 from floorsweep.agents.networks import cupy_if_present, save
 from floorsweep.core.model.policies import Network
-from floorsweep.sweep.execution.evaluator import Evaluator, Terms
+from floorsweep.sweep.execution.evaluator import Evaluator
+from floorsweep.sweep.storage.replications import RunConditions
 
 
 def code(text):
@@ -381,7 +382,7 @@ def test_networks_choose_the_same_in_lockstep_alone_and_from_a_file(tmp_path):
     study["stations"]["s0"]["buffer"], study["run"] = None, {"length": 200, "warmup": 50, "drain": 0}
     study["stations"]["last"] = {"time": 1.9, "dispatch": {"network": {"features": ["age"], "hidden": 3}}}
     together = Figures(study, 150)
-    laid = Evaluator(together.study).whole((), Terms(50))
+    laid = Evaluator(together.study).whole((), RunConditions(50))
     for replication in (0, 149):
         run = laid.fresh_run()
         run.begin(replication)

@@ -13,8 +13,10 @@ from floorsweep.core.arrays import Floats
 from floorsweep.core.errors import Deadlock, InputError, Place, SimulationError
 from floorsweep.core.model.factory import Factory
 from floorsweep.sweep.execution.context import RunContext
-from floorsweep.sweep.execution.evaluator import Evaluator, Laid, Terms
+from floorsweep.sweep.execution.evaluator import Evaluator
 from floorsweep.sweep.execution.executor import Call, Crashed
+from floorsweep.sweep.execution.prepared_plant import PreparedPlant
+from floorsweep.sweep.storage.replications import RunConditions
 
 Changes = dict[Place, Any]
 _NEGLIGIBLE = 0.01  # of the metric: a gain below this is no help
@@ -49,13 +51,17 @@ class Runner:
         return np.concatenate(self.parts)[:count]
 
 
-def _replicate(evaluator: Evaluator, terms: Terms, changes: Changes, first: int, count: int) -> Floats | str:
+def _replicate(
+    evaluator: Evaluator, conditions: RunConditions, changes: Changes, first: int, count: int
+) -> Floats | str:
     """The rows of the plant's own metrics, or how it failed."""
     study = evaluator.study
     try:
         factory = study.model(changes)
         assert isinstance(factory, Factory) and study.readings
-        results, _ = Laid(factory, study.files).after(terms.warmup).fresh_run().replicate(first, count)
+        results, _ = (
+            PreparedPlant(factory, study.files).with_warmup(conditions.warmup).fresh_run().replicate(first, count)
+        )
     except InputError:
         return "invalid"
     except Deadlock:
@@ -128,7 +134,7 @@ class Race:
         changes = runner.changes if runner is self.base else self.base.changes | runner.changes
         for start in range(runner.count, count, size):
             length = min(size, count - start)
-            yield Call(_replicate, (self.context.terms, changes, self.first + start, length), length)
+            yield Call(_replicate, (self.context.conditions, changes, self.first + start, length), length)
 
     def _values(self, runner: Runner, count: int) -> Floats:
         """By replication, with the sign that makes more better."""

@@ -114,17 +114,17 @@ class Effort(NamedTuple):
 def _effort(context: RunContext, subject: Subject, own: int) -> Effort:
     """Twice a small study's `own` replications, half a large one's, and a tenth of a search's."""
     factory = subject.factory
-    work = _work(subject, context.terms.warmup)
+    work = _work(subject, context.conditions.warmup)
     layout = _layout_work(factory) / work
     share = 0.5 if context.command == "simulate" else 0.1
     fewest = _FEWEST_RELIEFS * min(own, _FEWEST_REPLICATIONS)
     replications = max(share * own, min(2 * own, _WANTED), fewest)
     if not factory.runs_code:  # whose cost is unknown
         replications = max(replications, _FREE_WORK / work)
-    length = _shorter_window(subject, context.terms.warmup, replications / _WANTED)
+    length = _shorter_window(subject, context.conditions.warmup, replications / _WANTED)
     if length is None or factory.plant.run.length is None:
         return Effort(int(replications), layout)
-    saving = (context.terms.warmup + factory.plant.run.length.amount) / (context.terms.warmup + length)
+    saving = (context.conditions.warmup + factory.plant.run.length.amount) / (context.conditions.warmup + length)
     return Effort(int(replications * saving), layout * saving, length)
 
 

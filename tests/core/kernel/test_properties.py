@@ -17,9 +17,10 @@ from floorsweep.core.engine.audit import audit
 from floorsweep.core.engine.simulation import Simulation
 from floorsweep.core.errors import Deadlock
 from floorsweep.core.kernel.codes import HORIZON, TICKS_PER_MINUTE, Event, Note, Status
-from floorsweep.sweep.execution.evaluator import Evaluator, Terms
+from floorsweep.sweep.execution.evaluator import Evaluator
 from floorsweep.sweep.replay.causes import Tracer
 from floorsweep.sweep.replay.recording import Recording
+from floorsweep.sweep.storage.replications import RunConditions
 
 pytestmark = pytest.mark.kernel
 seeds = st.integers(0, 10**9)
@@ -38,7 +39,7 @@ def sound(seed, replications=1, change=lambda plant: None):
 
 
 def laid(found):
-    return Evaluator(found.study).whole((), Terms(found.study.run.warmup.amount))
+    return Evaluator(found.study).whole((), RunConditions(found.study.run.warmup.amount))
 
 
 @given(seeds)

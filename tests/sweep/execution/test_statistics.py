@@ -134,5 +134,5 @@ def test_the_pilots_of_a_large_plant_simulate_a_fraction_of_what_the_study_does(
     monkeypatch.setattr(Pilots, "_curves", lambda *given: minutes.append(given[2] * given[3]) or real(*given))
     study = line([1] * 500, None, demand={"interarrival": exponential(2)}, run={"length": 2000})
     with RunContext.scratch(Study(study), Options(**LOCAL)) as context:
-        assert context.terms.warmup > 1000  # the mean time through the plant
-        assert sum(minutes) < 0.5 * 30 * (context.terms.warmup + 2000)
+        assert context.conditions.warmup > 1000  # the mean time through the plant
+        assert sum(minutes) < 0.5 * 30 * (context.conditions.warmup + 2000)

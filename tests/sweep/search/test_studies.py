@@ -14,8 +14,9 @@ from theory import line_throughput
 
 import floorsweep
 from floorsweep import InputError
-from floorsweep.sweep.execution.evaluator import Evaluator, Stretch, Terms
+from floorsweep.sweep.execution.evaluator import Evaluator
 from floorsweep.sweep.runs import commands
+from floorsweep.sweep.storage.replications import ReplicationRange, RunConditions
 from floorsweep.sweep.study.space import Space, Sum, Variable
 from floorsweep.sweep.study.study import Study
 
@@ -62,7 +63,9 @@ def test_a_patched_design_equals_one_laid_out_in_full():
     evaluator = Evaluator(study)
     for design in map(tuple, study.space.numbered(np.arange(16)).tolist()):
         whole = Figures(line(), 2, **study.params(design))
-        np.testing.assert_array_equal(evaluator.run([Stretch(design, 0, 2)], Terms(50))[0].rows, whole.rows)
+        np.testing.assert_array_equal(
+            evaluator.run([ReplicationRange(design, 0, 2)], RunConditions(50))[0].rows, whole.rows
+        )
 
 
 def test_the_files_and_the_json():

@@ -1,0 +1,39 @@
+"""Means of scores, and how far from the truth they may be."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from floorsweep.core.analysis.metrics import t_value
+from floorsweep.core.arrays import Floats
+
+
+def standard_error(values: Floats, axis: int = 0) -> Floats:
+    count = values.shape[axis]
+    return values.std(axis=axis, ddof=min(1, count - 1)) / np.sqrt(count)  # type: ignore[no-any-return]
+
+
+class Estimate(NamedTuple):
+    """Of a design's scores, or of the paired differences between two designs' scores."""
+
+    mean: Floats
+    spread: Floats  # the standard deviation of one replication
+    replications: int
+
+    @classmethod
+    def of(cls, values: Floats) -> "Estimate":
+        if len(values) < 2:
+            return cls(values.sum(axis=0), np.full(values.shape[1], np.inf), len(values))
+        return cls(values.mean(axis=0), (values - values[0]).std(axis=0, ddof=1), len(values))
+
+    def doubt(self, error: float) -> Floats:
+        """The truth lies more than this above the mean with the chance `error`, and likewise below."""
+        if self.replications < 2:
+            return self.spread
+        return t_value(self.replications, error) * self.spread / self.replications**0.5  # type: ignore[no-any-return]
+
+    def least(self, error: float) -> Floats:
+        return self.mean - self.doubt(error)
+
+    def most(self, error: float) -> Floats:
+        return self.mean + self.doubt(error)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from floorsweep.agents.views import Names
+from floorsweep.core.engine.event_log import Notice
 from floorsweep.core.errors import unknown
 from floorsweep.core.kernel.codes import NONE, TICKS_PER_MINUTE, Note
 
@@ -24,7 +25,7 @@ class Event(NamedTuple):
     priority: int  # 2 for `fail`, 1 for `scrap` and `block`, 0 for `repair`, else the order's
 
 
-def event_from(notice: tuple[int, ...], names: Names) -> Event:
+def event_from(notice: Notice, names: Names) -> Event:
     time, kind, station, machine, worker, order, _, product, *_, value = notice
     return Event(
         time / TICKS_PER_MINUTE,

@@ -4,9 +4,8 @@ import copy
 import heapq
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial, reduce
+from functools import partial
 from math import inf, isfinite
-from operator import or_
 from typing import Any, TypeVar
 
 import mesa
@@ -22,11 +21,11 @@ from floorsweep.agents.usercode import described
 from floorsweep.agents.vehicles import Traffic, Vehicle
 from floorsweep.agents.views import State, Task
 from floorsweep.agents.worker import Worker
-from floorsweep.core.arrays import Rows
 from floorsweep.core.engine.audit import audit
+from floorsweep.core.engine.event_log import Notices, listen, take_notices
 from floorsweep.core.engine.simulation import Simulation
 from floorsweep.core.errors import SimulationError, shown
-from floorsweep.core.kernel.codes import NEVER, NONE, TICKS_PER_MINUTE, Action, Status
+from floorsweep.core.kernel.codes import NEVER, NONE, TICKS_PER_MINUTE, Action, Note, Status
 from floorsweep.core.times import minutes, ticks
 
 T = TypeVar("T")
@@ -278,17 +277,17 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
         if self._alarm <= now:
             self._alarm = NONE
         if self.simulation.has_news:
-            self._hand_out(self.simulation.news())
+            self._hand_out(take_notices(self.simulation))
         while self._timers and self._timers[0][0] <= now:
             _, _, owner, function, arguments = heapq.heappop(self._timers)
             self._call(owner, function, *arguments)
             self._count_turn()
 
-    def _hand_out(self, notices: Rows) -> None:
+    def _hand_out(self, notices: Notices) -> None:
         if self.observer is not None:
             self.observer.on_news(notices)
-            notices = notices[notices["kind"] < len(KINDS)]
-        events = [event_from(notice, self.cast.names) for notice in notices.tolist()]
+            notices = notices.of(*KINDS.values())
+        events = [event_from(notice, self.cast.names) for notice in notices]
         for subscription in self.subscriptions.copy() if events else ():
             was_empty = not subscription.held
             subscription.held += filter(subscription.wants, events)
@@ -339,14 +338,12 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
         self._call(self, self.finish)
 
     def _update_listening(self) -> None:
-        wanted, observed = dict.fromkeys(self.state.stations, 0), self.observer.kinds if self.observer else 0
+        urgent: dict[str, set[Note]] = {station: set() for station in self.state.stations}
         for subscription in self.subscriptions:
-            bits = sum(1 << KINDS[kind] for kind in subscription.kinds)
-            for station in wanted if subscription.stations is None else subscription.stations:
-                wanted[station] |= bits
-        urgent = reduce(or_, wanted.values())
-        self.simulation.listen(urgent | observed, urgent)
-        self.simulation.block["stations"]["ignored"] = [~(bits | observed) for bits in wanted.values()]
+            kinds = [KINDS[kind] for kind in subscription.kinds]
+            for station in urgent if subscription.stations is None else subscription.stations:
+                urgent[station].update(kinds)
+        listen(self.simulation, self.observer.kinds if self.observer else (), list(urgent.values()))
 
     def _count_turn(self) -> None:
         now = self.simulation.now

@@ -18,6 +18,7 @@ from floorsweep.agents.networks import in_lockstep
 from floorsweep.agents.usercode import described
 from floorsweep.core.arrays import Floats
 from floorsweep.core.compiler.memory import Block
+from floorsweep.core.engine.event_log import listen
 from floorsweep.core.engine.simulation import Simulation
 from floorsweep.core.errors import InputError, SimulationError, shown
 from floorsweep.core.kernel.codes import NEVER, NONE, TICKS_PER_MINUTE, Status
@@ -92,7 +93,7 @@ class PlantRun:
             self.model.close()
         else:
             self.simulation.begin(first)
-            self.simulation.listen(self.observer.kinds if self.observer else 0)
+            listen(self.simulation, self.observer.kinds if self.observer else ())
 
     def advance(self, until: int = NEVER) -> int:
         if self.model is not None:

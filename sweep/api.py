@@ -11,7 +11,7 @@ from uuid import uuid4
 from floorsweep.core.errors import InputError
 from floorsweep.sweep.arguments import check_arguments, checked_design, run_options
 from floorsweep.sweep.replay import explain as explaining
-from floorsweep.sweep.replay.scene import Scene, replay_warnings
+from floorsweep.sweep.replay.target import ReplayTarget, replay_warnings
 from floorsweep.sweep.replay.trace import Trace
 from floorsweep.sweep.runs import commands
 from floorsweep.sweep.runs import compare as comparison
@@ -54,9 +54,9 @@ def _warn(notes: list[str], depth: int) -> None:
 
 def _scene(
     source: Source, design: int | str | None, replication: int | None, set: Settings, out: Place | None
-) -> Scene:
+) -> ReplayTarget:
     check_arguments(study=source, replication=replication, set=set, out=out)
-    scene = Scene.of(source, design, replication, set, out)
+    scene = ReplayTarget.of(source, design, replication, set, out)
     _warn(scene.warnings, depth=2)
     return scene
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from floorsweep.core.analysis.metrics import interval
-from floorsweep.core.kernel.codes import TICKS_PER_MINUTE, Total
+from floorsweep.core.kernel.codes import HORIZON, TICKS_PER_MINUTE, Status, Total
 from floorsweep.sweep.execution.evaluator import Evaluator
 from floorsweep.sweep.execution.prepared_plant import PreparedPlant
-from floorsweep.sweep.replay.recording import Recording, typical_step, window_start
+from floorsweep.sweep.execution.time_scale import typical_step, window_start
 from floorsweep.sweep.storage.replications import RunConditions
 from floorsweep.sweep.study.space import Design
 
@@ -28,11 +28,14 @@ def _operations(laid: PreparedPlant) -> int:
 
 def _curve(laid: PreparedPlant, replication: int, times: list[int]) -> list[float]:
     """The mean WIP between each time and the next."""
-    recording = Recording(laid, replication, kinds=0)
+    run = laid.fresh_run()
+    run.begin(replication)
+    is_over = False
     areas = [0.0]
     for time in times[1:]:
-        recording.advance(time)
-        areas.append(recording.run.simulation.area(Total.WIP))
+        if not is_over:
+            is_over = run.advance(min(time, HORIZON)) == Status.DONE
+        areas.append(run.simulation.area(Total.WIP))
     return list(np.diff(areas) / np.diff(times))
 
 

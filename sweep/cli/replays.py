@@ -32,11 +32,11 @@ def trace(
     out: Out = None,
 ) -> None:
     """Run one replication again: a timeline, an animated floor and the event log."""
-    from floorsweep.sweep.replay.scene import Scene
+    from floorsweep.sweep.replay.target import ReplayTarget
     from floorsweep.sweep.replay.trace import Trace
     from floorsweep.sweep.reporting import terminal
 
-    found = Trace(Scene.of(source, design_from(design), replication, settings_from(set), out), start, end)
+    found = Trace(ReplayTarget.of(source, design_from(design), replication, settings_from(set), out), start, end)
     terminal.warn({"warnings": found.warnings})
     print(
         f"{found.scene.title}: minutes {found.start:,.6g} to {found.end:,.6g}, "
@@ -68,13 +68,13 @@ def explain(
 ) -> None:
     """Say why an order was late, or what a decision's options were."""
     from floorsweep.sweep.replay.explain import explain_decision, explain_order
-    from floorsweep.sweep.replay.scene import Scene
+    from floorsweep.sweep.replay.target import ReplayTarget
     from floorsweep.sweep.reporting import terminal
 
     if (decision is not None and order is not None) or (decision is None and choose is not None):
         raise InputError("give either --order, or --decision with or without --choose.")
     with redirect_stdout(sys.stderr):
-        scene = Scene.of(source, design_from(design), replication, settings_from(set), out)
+        scene = ReplayTarget.of(source, design_from(design), replication, settings_from(set), out)
         story = explain_order(scene, order) if decision is None else explain_decision(scene, decision, nth, choose)
 
     def in_words(facts: dict[str, Any]) -> None:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from floorsweep.core.engine.event_log import Notice
 from floorsweep.core.kernel.codes import NONE, TICKS_PER_MINUTE, Duty, Note, Share
-from floorsweep.sweep.replay.recording import Recording, Steps
+from floorsweep.sweep.replay.replayer import Replayer, Steps
 
 _DEEPEST = 8  # stations in one chain of blocking
 Path = tuple[str, ...]
@@ -40,7 +41,7 @@ def _pieces(steps: Steps, start: int, end: int) -> Iterator[tuple[int, int, int]
 
 
 class Tracer:
-    def __init__(self, recording: Recording, order: int) -> None:
+    def __init__(self, recording: Replayer, order: int) -> None:
         self.recording, self.order, self.names = recording, order, recording.names
         self.plant, self.root = recording.factory.plant, Cause("")
         self.states, self.holding = recording.histories(Note.MACHINE), recording.histories(Note.MACHINE, "order")
@@ -133,14 +134,16 @@ class Tracer:
             for target, a, b in _pieces(self.bound[machine], begin, until):
                 self.add((*path, f"holding a load that {self.names.stations[target]} could not take"), a, b, share)
 
-    def _critical_path(self) -> list[tuple[int, ...]]:
+    def _critical_path(self) -> list[Notice]:
         """The notices of the job that finished last, and before them those of the part that completed its kit."""
         kinds = Note.ENTER, Note.QUEUE, Note.START, Note.FINISH, Note.SCRAP, Note.LEAVE, Note.BOUND, Note.DELIVER
         notices = self.recording.of(*kinds)
-        rows = notices[
-            (notices["order"] == self.order) & (notices["product"] != NONE) & (notices["time"] >= self.recording.start)
-        ].tolist()
-        path: list[tuple[int, ...]] = []
+        rows = list(
+            notices.where(
+                (notices.order == self.order) & (notices.product != NONE) & (notices.time >= self.recording.start)
+            )
+        )
+        path: list[Notice] = []
         while rows:
             serial = rows[-1][6]
             own = [index for index, row in enumerate(rows) if row[6] == serial]

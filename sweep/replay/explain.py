@@ -10,9 +10,10 @@ from floorsweep.core.analysis.metrics import HEADLINE, Readings
 from floorsweep.core.errors import InputError, SimulationError, shown
 from floorsweep.core.kernel.codes import HORIZON, TICKS_PER_MINUTE, Note
 from floorsweep.core.times import minutes, ticks
+from floorsweep.sweep.execution.time_scale import typical_step
 from floorsweep.sweep.replay.causes import Cause, Tracer
-from floorsweep.sweep.replay.recording import Decision, Recording, bits, typical_step
-from floorsweep.sweep.replay.scene import Scene
+from floorsweep.sweep.replay.replayer import Decision, Replayer
+from floorsweep.sweep.replay.target import ReplayTarget
 from floorsweep.sweep.reporting import charts
 from floorsweep.sweep.reporting.report import page
 from floorsweep.sweep.storage.folder import slug
@@ -47,7 +48,7 @@ def _page_name(order: str | int) -> str:
     return f"order-{slug(str(order))}.html"
 
 
-def explain_order(scene: Scene, order: str | int | None) -> OrderStory:
+def explain_order(scene: ReplayTarget, order: str | int | None) -> OrderStory:
     """By default, of the order that was latest or, with none late, took longest."""
     if order is None:
         scene.reserve()  # the page's name is not known yet
@@ -55,42 +56,40 @@ def explain_order(scene: Scene, order: str | int | None) -> OrderStory:
         scene.reserve(_page_name(order))
     laid = scene.laid
     outline = (
-        Recording(laid, scene.replication, bits(Note.ARRIVE, Note.DELIVER))
+        Replayer(laid, scene.replication, {Note.ARRIVE, Note.DELIVER})
         .skip_to(0)
         .record(HORIZON, typical_step(laid, 10_000))
     )
     arrivals, names = outline.of(Note.ARRIVE), outline.names
-    delivered = dict(outline.of(Note.DELIVER)[["order", "time"]].tolist())
+    deliveries = outline.of(Note.DELIVER)
+    delivered = dict(zip(deliveries.order.tolist(), deliveries.time.tolist(), strict=True))
     floor = outline.run.block.root
     if order is None:
-        counted = arrivals[(arrivals["time"] >= floor["opens"]) & (arrivals["time"] < max(floor["closes"], 1))]
-        counted = (
-            counted[[number in delivered or not floor["endless"] for number in counted["order"].tolist()]]
-            if len(counted)
-            else counted
-        )
+        counted = arrivals.where((arrivals.time >= floor["opens"]) & (arrivals.time < max(floor["closes"], 1)))
+        if floor["endless"]:
+            counted = counted.where(np.isin(counted.order, deliveries.order))
         if not len(counted):
             raise InputError("no order arrived in this replication's window. Give a longer `run.length`.")
-        ends = np.array([delivered.get(number, outline.end) for number in counted["order"].tolist()])
-        lateness = ends - counted["due"]
-        chosen = counted[(lateness if lateness.max() > 0 else ends - counted["time"]).argmax()]
+        ends = np.array([delivered.get(number, outline.end) for number in counted.order.tolist()])
+        lateness = ends - counted.due
+        chosen = counted[(lateness if lateness.max() > 0 else ends - counted.time).argmax()]
     else:
-        matches = [row for row, number in enumerate(arrivals["order"].tolist()) if names.order(number) == str(order)]
+        matches = [row for row, number in enumerate(arrivals.order.tolist()) if names.order(number) == str(order)]
         if not matches:
             known = (
-                f"Its orders go from {names.order(arrivals['order'][0])} to {names.order(arrivals['order'][-1])}."
+                f"Its orders go from {names.order(arrivals.order[0])} to {names.order(arrivals.order[-1])}."
                 if len(arrivals)
                 else "It has none."
             )
             raise InputError(f"this replication has no order {shown(order)}. {known}")
         chosen = arrivals[matches[0]]
-    number, arrival, due = int(chosen["order"]), int(chosen["time"]), int(chosen["due"])
+    number, arrival, due = int(chosen.order), int(chosen.time), int(chosen.due)
     end, name = delivered.get(number, outline.end), names.order(number)
     target = _page_name(name)
     folder = scene.reserve(target)
-    recording = Recording(laid, scene.replication).skip_to(arrival).record(end + 1, end + 1 - arrival)
+    recording = Replayer(laid, scene.replication).skip_to(arrival).record(end + 1, end + 1 - arrival)
     tracer = Tracer(recording, number)
-    causes = tracer.explain(arrival, end, int(chosen["station"]))
+    causes = tracer.explain(arrival, end, int(chosen.station))
     causes.text = f"order {name}"
     fate = (
         f"was delivered at {end / TICKS_PER_MINUTE:,.1f}"
@@ -101,7 +100,7 @@ def explain_order(scene: Scene, order: str | int | None) -> OrderStory:
         "" if due > HORIZON else f", {abs(end - due) / TICKS_PER_MINUTE:,.1f} min {'late' if end > due else 'early'}"
     )
     sentence = (
-        f"Order {name} ({names.products[chosen['product']]}) arrived at minute {arrival / TICKS_PER_MINUTE:,.1f} and "
+        f"Order {name} ({names.products[chosen.product]}) arrived at minute {arrival / TICKS_PER_MINUTE:,.1f} and "
         f"{fate}: {causes.minutes:,.1f} min{verdict}."
     )
     if causes.parts:
@@ -148,12 +147,12 @@ class DecisionStory:
         return {**facts, "options": options, "metrics": self.metrics, "warnings": self.warnings}
 
 
-def explain_decision(scene: Scene, time: float | str, nth: int, choose: int | None) -> DecisionStory:
+def explain_decision(scene: ReplayTarget, time: float | str, nth: int, choose: int | None) -> DecisionStory:
     """The `nth` decision from `time` on. With `choose`, the replication is run again with that option taken."""
     laid, start = scene.laid, max(ticks(minutes(time) - 0.00005), 0)  # pages round to four decimals
 
-    def recorded(overrule: tuple[int, int, int] | None = None) -> Recording:
-        return Recording(laid, scene.replication, bits(Note.MENDING), True, overrule)
+    def recorded(overrule: tuple[int, int, int] | None = None) -> Replayer:
+        return Replayer(laid, scene.replication, {Note.MENDING}, True, overrule)
 
     recording, step = recorded().skip_to(start), typical_step(laid, 20)
     while len(recording.decisions) < nth and not recording.is_over:

@@ -12,8 +12,9 @@ from floorsweep.core.analysis.metrics import MACHINE_STATES
 from floorsweep.core.errors import InputError
 from floorsweep.core.kernel.codes import HORIZON, NONE, TICKS_PER_MINUTE, Duty, Note, Share
 from floorsweep.core.times import minutes, ticks
-from floorsweep.sweep.replay.recording import Decision, Recording, Steps, typical_step, window_start
-from floorsweep.sweep.replay.scene import Scene
+from floorsweep.sweep.execution.time_scale import typical_step, window_start
+from floorsweep.sweep.replay.replayer import Decision, Replayer, Steps
+from floorsweep.sweep.replay.target import ReplayTarget
 from floorsweep.sweep.reporting import charts
 from floorsweep.sweep.reporting.diagram import diagram
 from floorsweep.sweep.reporting.report import page
@@ -56,7 +57,7 @@ def option_text(option: Any) -> str:
 
 
 class Trace:
-    def __init__(self, scene: Scene, start: float | str | None, end: float | str | None) -> None:
+    def __init__(self, scene: ReplayTarget, start: float | str | None, end: float | str | None) -> None:
         folder = scene.reserve("trace.html", "events.csv")
         self.scene = scene
         self.warnings = scene.warnings
@@ -65,7 +66,7 @@ class Trace:
         span = typical_step(laid, min(_DEFAULT_OPERATIONS * len(laid.factory.plant.stations), 4000))
         first = window_start(laid) if start is None else ticks(minutes(start))
         if start is None and end is None:  # a replication that fails is shown up to its failure
-            rehearsal = Recording(laid, scene.replication, kinds=0)
+            rehearsal = Replayer(laid, scene.replication, kinds=())
             rehearsal.advance(HORIZON)
             first = max(rehearsal.now - span, 0) if rehearsal.failure else min(first, rehearsal.now)
             span += TICKS_PER_MINUTE * bool(rehearsal.failure)
@@ -75,7 +76,7 @@ class Trace:
         last = first + span if end is None else ticks(minutes(end))
         if last <= first:
             raise InputError(f"--to {end} is not after --from {start}. Give a later one.")
-        self.recording = Recording(laid, scene.replication, with_decisions=True).skip_to(first)
+        self.recording = Replayer(laid, scene.replication, with_decisions=True).skip_to(first)
         if self.recording.is_over and not self.recording.failure:
             raise InputError(
                 f"the replication ends at minute {self.recording.now / TICKS_PER_MINUTE:,.6g}. Give an earlier --from."
@@ -96,7 +97,7 @@ class Trace:
     @cached_property
     def rows(self) -> list[tuple[Any, ...]]:
         names, notices = self.recording.names, self.recording.of(*KINDS.values())
-        events = (event_from(notice, names) for notice in notices[notices["time"] >= self.recording.start].tolist())
+        events = (event_from(notice, names) for notice in notices.where(notices.time >= self.recording.start))
         return [
             (
                 e.time,
@@ -171,12 +172,12 @@ class Trace:
     def _queues(self) -> list[Steps]:
         recording, queues = self.recording, []
         moves = recording.of(Note.QUEUE, Note.START)
-        moves = moves[moves["time"] >= recording.start]
+        moves = moves.where(moves.time >= recording.start)
         for index, first in enumerate(recording.queues):
-            own = moves[moves["station"] == index]
-            levels = np.cumsum(np.append(first, np.where(own["kind"] == Note.QUEUE, 1, -1)))
+            own = moves.where(moves.station == index)
+            levels = np.cumsum(np.append(first, np.where(own.kind == Note.QUEUE, 1, -1)))
             levels -= np.minimum(np.minimum.accumulate(levels), 0)  # endless supply starts without queueing
-            queues.append(Steps(np.append(recording.start, own["time"]), levels))
+            queues.append(Steps(np.append(recording.start, own.time), levels))
         return queues
 
     def _html(self) -> bytes:

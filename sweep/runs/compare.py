@@ -9,7 +9,7 @@ from floorsweep.core.analysis.intervals import Side
 from floorsweep.core.errors import InputError, SimulationError, dotted
 from floorsweep.sweep.execution.context import Options, RunContext, Summary, paired_figures
 from floorsweep.sweep.execution.sample_size import next_count
-from floorsweep.sweep.replay.scene import design_of
+from floorsweep.sweep.replay.target import design_of
 from floorsweep.sweep.reporting.wording import subject
 from floorsweep.sweep.storage.folder import Folder
 from floorsweep.sweep.study.document import changed

@@ -8,7 +8,7 @@ from floorsweep.core.errors import InputError, SimulationError
 from floorsweep.core.kernel.codes import HORIZON, NONE, TICKS_PER_MINUTE, Cause, Note
 from floorsweep.core.times import ticks
 from floorsweep.sweep.execution.prepared_plant import PreparedPlant
-from floorsweep.sweep.replay.recording import Recording, bits
+from floorsweep.sweep.replay.replayer import Replayer
 from floorsweep.sweep.study.study import Study
 from floorsweep.sweep.twin.outlook import plant_of
 
@@ -27,13 +27,13 @@ def simulated_events(
     ):
         raise InputError("--change can alter times only, and only such as the study already has.")
     laid.simulation.block.root["warmup"], laid.simulation.block.root["length"] = 0, HORIZON
-    recording, numbers = Recording(laid, replication, bits(*_KINDS)), count(1)
+    recording, numbers = Replayer(laid, replication, _KINDS), count(1)
     names, stations, modes = recording.names, laid.factory.plant.stations, laid.simulation.block["modes"]
     for until in sorted({*range(30, int(length), 30), min(change_at, length), length}):
         notices = recording.drain(ticks(until))
         if recording.failure:
             raise SimulationError(recording.failure)
-        for time, kind, station, machine, worker, order, _, product, due, quantity, value in notices.tolist():
+        for time, kind, station, machine, worker, order, _, product, due, quantity, value in notices:
             event = {"id": next(numbers), "time": time / TICKS_PER_MINUTE, "event": Note(kind).name.lower()}
             if kind in (Note.FAIL, Note.REPAIR):
                 if modes["cause"][value] != Cause.FAILURE:

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from floorsweep.core.analysis.metrics import Readings, interval
-from floorsweep.core.arrays import Floats, Rows
+from floorsweep.core.arrays import Floats
+from floorsweep.core.engine.event_log import Notices, take_notices
 from floorsweep.core.kernel.codes import NEVER, NONE, TICKS_PER_MINUTE, Note, Stand
 from floorsweep.core.kernel.state import Booking
 from floorsweep.core.model.factory import Factory
@@ -15,7 +16,6 @@ from floorsweep.core.tables.table import Files
 from floorsweep.core.times import ticks
 from floorsweep.sweep.execution.context import figure
 from floorsweep.sweep.execution.prepared_plant import PreparedPlant
-from floorsweep.sweep.replay.recording import bits
 from floorsweep.sweep.study.document import changed
 from floorsweep.sweep.twin.floor import Order, Part
 from floorsweep.sweep.twin.mirror import Mirror
@@ -73,7 +73,7 @@ class Outlook(NamedTuple):
 class Forecaster:
     """It is its runs' observer."""
 
-    kinds = bits(Note.DELIVER)
+    kinds = (Note.DELIVER,)
 
     def __init__(self, subject: Any, files: Files, mirror: Mirror, origin: datetime | None, horizon: float) -> None:
         self.mirror, self.now, self.warnings = mirror, mirror.floor.now or 0.0, list[str]()
@@ -226,7 +226,7 @@ class Forecaster:
                 rows.append((*order, book.priorities[row], due, NONE, NONE, NONE, 0, 0, NONE, 0))
         return rows
 
-    def on_news(self, notices: Rows) -> None:
+    def on_news(self, notices: Notices) -> None:
         self._notices.append(notices)
 
     def on_decision(self, key: int, policy: int, rows: Any, choice: int) -> int:
@@ -236,15 +236,15 @@ class Forecaster:
         run, results = self.laid.fresh_run(self), []
         deliveries = np.full((count, len(self.orders)), np.inf)
         for row in range(count):
-            self._notices: list[Rows] = []
+            self._notices: list[Notices] = []
             run.begin(first + row)
             for vehicle in run.model.workers if run.model else ():
                 if hasattr(vehicle, "stops") and self.mirror.floor.positions.get(vehicle.name) in self.factory.roads:
                     vehicle.place = self.mirror.floor.positions[vehicle.name]
             run.advance()
-            for notices in (*self._notices, run.simulation.news()):
-                notices = notices[(notices["order"] < len(self.orders)) & (notices["kind"] == Note.DELIVER)]
-                deliveries[row, notices["order"]] = notices["time"] / TICKS_PER_MINUTE
+            for notices in (*self._notices, take_notices(run.simulation)):
+                notices = notices.where((notices.order < len(self.orders)) & (notices.kind == Note.DELIVER))
+                deliveries[row, notices.order] = notices.time / TICKS_PER_MINUTE
             results.append(run.simulation.results())
         return Outlook(self.readings(np.concatenate(results)), deliveries)
 

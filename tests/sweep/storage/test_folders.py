@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 import floorsweep
 from floorsweep import InputError
 from floorsweep.sweep.cli import app
-from floorsweep.sweep.replay import scene
+from floorsweep.sweep.replay import target
 from floorsweep.sweep.storage.folder import Folder
 from floorsweep.sweep.storage.ownership import REGISTER, Register
 
@@ -85,7 +85,7 @@ def test_a_file_in_place_of_the_folder_is_refused(run, words):
 
 @pytest.mark.skipif(not Path("/proc").is_dir(), reason="needs a folder that not even root can write")
 def test_an_unwritable_folder_is_refused_before_any_work(monkeypatch):
-    monkeypatch.setattr(scene, "Evaluator", None)
+    monkeypatch.setattr(target, "Evaluator", None)
     for work in (floorsweep.trace, floorsweep.explain, floorsweep.simulate):
         with pytest.raises(InputError, match="nothing can be written in /proc/out"):
             work(SMALL, out="/proc/out")

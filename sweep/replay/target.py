@@ -23,7 +23,7 @@ from floorsweep.sweep.study.study import Source, Study
 
 
 @dataclass
-class Scene:
+class ReplayTarget:
     """A design and a replication, from a study file or from a result folder."""
 
     study: Study
@@ -42,7 +42,7 @@ class Scene:
         replication: int | None,
         settings: Mapping[str, Any] | None,
         out: str | PathLike[str] | None,
-    ) -> "Scene":
+    ) -> "ReplayTarget":
         design = checked_design(design)
         if folder := folder_of(source):
             if settings:
@@ -60,7 +60,7 @@ class Scene:
         return scene
 
     @classmethod
-    def _stored(cls, folder: Folder, design: int | str | None, replication: int | None) -> "Scene":
+    def _stored(cls, folder: Folder, design: int | str | None, replication: int | None) -> "ReplayTarget":
         study = folder.study()
         found = _design_named(folder, design)
         number = found["design"]

@@ -1,5 +1,6 @@
 """Running one replication again, exactly, and keeping what happened in a span of it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -8,20 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from floorsweep.agents.views import Task
-from floorsweep.core.arrays import Ints, Rows, joined
+from floorsweep.core.arrays import Ints
+from floorsweep.core.engine.event_log import WAIT_KINDS, Notices, take_notices
 from floorsweep.core.errors import SimulationError
 from floorsweep.core.kernel.codes import HORIZON, NEVER, NONE, TICKS_PER_MINUTE, Note, Status
 from floorsweep.core.kernel.dispatch import TASK_FACTS
-from floorsweep.core.kernel.state import Notice
 from floorsweep.sweep.execution.prepared_plant import PreparedPlant
 
-EVERYTHING = (1 << len(Note)) - 1
+EVERYTHING = frozenset(Note) - WAIT_KINDS
 MOST_NOTICES = 5_000_000
 STATES = (Note.MACHINE, Note.WORKER, Note.MENDING, Note.BOUND)  # each holds until its subject's next
-
-
-def bits(*kinds: Note) -> int:
-    return sum(1 << kind for kind in kinds)
 
 
 class Option(NamedTuple):
@@ -53,12 +50,12 @@ class Steps(NamedTuple):
 
 
 @dataclass
-class Recording:
+class Replayer:
     """It is its run's observer. The span is from `start` to `end`, in clock ticks."""
 
     laid: PreparedPlant
     replication: int
-    kinds: int = EVERYTHING
+    kinds: Collection[Note] = EVERYTHING
     with_decisions: bool = False
     overrule: tuple[int, int, int] | None = None  # a decision's time and number, and the choice to make instead
     start: int = NEVER
@@ -69,7 +66,7 @@ class Recording:
 
     def __post_init__(self) -> None:
         self.run, self.names, self.factory = self.laid.fresh_run(self), self.laid.cast.names, self.laid.factory
-        self._notices, self._instant = [np.zeros(0, Notice.dtype)], (NONE, 0)
+        self._notices, self._instant = [Notices()], (NONE, 0)
         if self.with_decisions:
             self.run.simulation.show_choices()
         try:
@@ -81,7 +78,7 @@ class Recording:
     def now(self) -> int:
         return self.run.simulation.now
 
-    def on_news(self, notices: Rows) -> None:
+    def on_news(self, notices: Notices) -> None:
         self._notices.append(notices)
 
     def on_decision(self, key: int, policy: int, rows: list[tuple[float, ...]], choice: int) -> int:
@@ -123,19 +120,19 @@ class Recording:
                 self.is_over = self.run.advance(min(until, HORIZON)) == Status.DONE
             except SimulationError as error:
                 self.failure, self.is_over = str(error), True
-        self._notices.append(self.run.simulation.news())
+        self._notices.append(take_notices(self.run.simulation))
         self.end = self.now
         if self.now < self.start:
-            self._notices = [_latest(joined(self._notices))]
+            self._notices = [_latest(Notices.joined(self._notices))]
 
-    def drain(self, until: int) -> Rows:
+    def drain(self, until: int) -> Notices:
         """Advance, and hand over the notices instead of keeping them."""
         self.start = 0
         self.advance(until)
-        notices, self._notices = joined(self._notices), []
+        notices, self._notices = Notices.joined(self._notices), []
         return notices
 
-    def skip_to(self, time: int) -> "Recording":
+    def skip_to(self, time: int) -> "Replayer":
         """Begin the span here. Of what comes before, only the states that still hold are kept."""
         for until in np.linspace(self.now, time - 1, 33)[1:] if time > self.now else ():
             self.advance(min(int(until), time - 1))
@@ -143,7 +140,7 @@ class Recording:
         self.queues: Ints = self.run.block["stations"]["waiting"].copy()
         return self
 
-    def record(self, end: int, step: int, most: int = MOST_NOTICES) -> "Recording":
+    def record(self, end: int, step: int, most: int = MOST_NOTICES) -> "Replayer":
         """Go on to `end` in growing steps, but stop once there are `most` notices."""
         while not self.is_over and self.end < end and sum(map(len, self._notices)) < most:
             self.advance(min(max(self.now, self.start) + step, end))
@@ -151,21 +148,21 @@ class Recording:
         return self
 
     @cached_property
-    def notices(self) -> Rows:
-        return joined(self._notices)
+    def notices(self) -> Notices:
+        return Notices.joined(self._notices)
 
-    def of(self, *kinds: Note) -> Rows:
-        return self.notices[np.isin(self.notices["kind"], kinds)]
+    def of(self, *kinds: Note) -> Notices:
+        return self.notices.of(*kinds)
 
     def histories(self, kind: Note, value: str = "value") -> list[Steps]:
         """For each machine, or each worker: that kind of state over the span."""
         subject, count = (
             ("worker", len(self.names.workers)) if kind == Note.WORKER else ("machine", len(self.names.machines))
         )
-        rows = np.flatnonzero(self.notices["kind"] == kind)
-        subjects = self.notices[subject][rows]
+        rows = np.flatnonzero(self.notices.kind == kind)
+        subjects = getattr(self.notices, subject)[rows]
         rows = rows[np.argsort(subjects.astype(np.min_scalar_type(count)), kind="stable")]  # small types sort faster
-        changes = np.maximum(self.notices["time"][rows], self.start), self.notices[value][rows]
+        changes = np.maximum(self.notices.time[rows], self.start), getattr(self.notices, value)[rows]
         found = []
         for first, last in pairwise([0, *np.bincount(subjects, minlength=count).cumsum()]):
             times, values = np.append(self.start, changes[0][first:last]), np.append(NONE, changes[1][first:last])
@@ -174,21 +171,8 @@ class Recording:
         return found
 
 
-def _latest(notices: Rows) -> Rows:
-    states = notices[np.isin(notices["kind"], STATES)][::-1]
-    subjects = np.where(states["kind"] == Note.WORKER, states["worker"], states["machine"]) * len(Note) + states["kind"]
-    return states[np.sort(np.unique(subjects, return_index=True)[1])[::-1]]
-
-
-def typical_step(laid: PreparedPlant, operations: float) -> int:
-    """The clock ticks in which the plant does about that many operations."""
-    view = laid.capacity
-    rate = min(view.demand or np.inf, view.expected) * view.operations
-    return int(min(operations / rate * 60 * TICKS_PER_MINUTE, HORIZON) + 1) if 0 < rate < np.inf else TICKS_PER_MINUTE
-
-
-def window_start(laid: PreparedPlant) -> int:
-    floor = laid.simulation.block.root
-    if floor["by_orders"]:
-        return typical_step(laid, floor["warmup"] * laid.capacity.operations) - 1
-    return int(floor["warmup"])
+def _latest(notices: Notices) -> Notices:
+    states = notices.of(*STATES)
+    subjects = np.where(states.kind == Note.WORKER, states.worker, states.machine) * len(Note) + states.kind
+    from_the_end = np.unique(subjects[::-1], return_index=True)[1]
+    return states.where(np.sort(len(states) - 1 - from_the_end))

@@ -9,13 +9,13 @@ if TYPE_CHECKING:
     from floorsweep.agents.events import Event
     from floorsweep.agents.model import FloorModel
     from floorsweep.agents.vehicles import Vehicle
-    from floorsweep.agents.views import Task
     from floorsweep.agents.worker import Worker
+    from floorsweep.core.engine.decisions import Task
 
 _HOMES = {  # imported on first use, since Mesa takes most of a second
     **dict.fromkeys(["AddOrder", "Help", "Leave", "Proposal", "Start", "Stop", "Take"], "actions"),
     **dict.fromkeys(["EasyFirst", "Planner", "Responder", "Teammate"], "behaviours"),
-    **{"Event": "events", "FloorModel": "model", "Vehicle": "vehicles", "Task": "views", "Worker": "worker"},
+    **{"Event": "events", "FloorModel": "model", "Vehicle": "vehicles", "Task": "worker", "Worker": "worker"},
 }
 __all__ = [
     "AddOrder",

@@ -5,8 +5,8 @@ from statistics import fmean
 
 from floorsweep.agents.actions import Help, Leave
 from floorsweep.agents.events import FAILURE_PRIORITY, Event, chosen
-from floorsweep.agents.views import Task
 from floorsweep.agents.worker import Worker
+from floorsweep.core.engine.decisions import Task
 
 
 class EasyFirst(Worker):

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from floorsweep.agents.views import Names
 from floorsweep.core.engine.event_log import Notice
+from floorsweep.core.engine.names import Names
 from floorsweep.core.errors import unknown
 from floorsweep.core.kernel.codes import NONE, TICKS_PER_MINUTE, Note
 

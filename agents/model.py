@@ -13,15 +13,16 @@ import numpy as np
 import simpy
 
 from floorsweep.agents.actions import AddOrder, Proposal, Refusal, Start, Step, Stop
-from floorsweep.agents.cast import Cast, Role
 from floorsweep.agents.events import KINDS, Event, Subscription, chosen, event_from
+from floorsweep.agents.participants import Participants, Role
 from floorsweep.agents.processes import Last, guarded
+from floorsweep.agents.python_files import described
 from floorsweep.agents.snapshots import Snapshot
-from floorsweep.agents.usercode import described
 from floorsweep.agents.vehicles import Traffic, Vehicle
-from floorsweep.agents.views import State, Task
+from floorsweep.agents.views import State
 from floorsweep.agents.worker import Worker
 from floorsweep.core.engine.audit import audit
+from floorsweep.core.engine.decisions import Task
 from floorsweep.core.engine.event_log import Notices, listen, take_notices
 from floorsweep.core.engine.simulation import Simulation
 from floorsweep.core.errors import SimulationError, shown
@@ -36,12 +37,19 @@ _MOST_TURNS = 200_000  # in one instant
 class FloorModel(mesa.Model):  # type: ignore[misc]
     """One replication. A subclass, named under `mesa: {python: ...}`, can add `setup`, `step` and `finish`."""
 
-    def __init__(self, simulation: Simulation, cast: Cast, replication: int, observer: Any = None) -> None:
+    def __init__(
+        self, simulation: Simulation, participants: Participants, replication: int, observer: Any = None
+    ) -> None:
         seed = np.random.SeedSequence([simulation.factory.plant.run.seed, replication]).generate_state(1, np.uint64)
         super().__init__(rng=int(seed[0]))
-        self.simulation, self.cast, self.factory, self.replication = simulation, cast, simulation.factory, replication
+        self.simulation, self.participants, self.factory, self.replication = (
+            simulation,
+            participants,
+            simulation.factory,
+            replication,
+        )
         self.observer = observer
-        self.state = State(simulation, cast.names)
+        self.state = State(simulation, simulation.names)
         self.env = simpy.Environment()
         self.traffic = Traffic(self.factory)
         self.reported: dict[str, float] = {}
@@ -58,7 +66,7 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
         simulation.begin(replication)
         self._update_listening()
         simulation.act(Action.ALARM)  # lays out the empty floor, and gives outsiders the first turn
-        self._deciders = {role.key: self._hire(role) for role in cast.roles}
+        self._deciders = {role.key: self._hire(role) for role in participants.roles}
         self.workers: list[Worker] = list(self._deciders.values())
         self.__dict__.update(copy.deepcopy(self.factory.plant.mesa.params))
         for worker in self.workers:
@@ -67,7 +75,7 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
         self._call(self, self.setup)
         for worker in self.workers:
             self._call(worker, worker.setup)
-        for name, (function, params) in cast.processes.items():
+        for name, (function, params) in participants.processes.items():
             self.env.process(guarded(function(self.env, self, **copy.deepcopy(params)), partial(self._call, name)))
         if every := self.factory.plant.mesa.step:
             self.after(every, self._tick, every)
@@ -145,7 +153,7 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
         Of two proposals that touch the same worker or machine, the higher priority wins; then workers in the study's
         order, then the model, then processes in theirs.
         """
-        actors = [*self.workers, self, *self.cast.processes]
+        actors = [*self.workers, self, *self.participants.processes]
         rank = (-priority, actors.index(self._actor) if self._actor in actors else len(actors))
         self._proposals.append(Proposal(steps, frozenset(claim for step in steps for claim in step.claims(self)), rank))
         return self._proposals[-1]
@@ -168,12 +176,12 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
 
     def rollback(self, snapshot: Snapshot) -> "FloorModel":
         """The model as it was. That is this one or, since processes cannot be copied, a new one that replays them."""
-        if not self.cast.processes:
+        if not self.participants.processes:
             snapshot.restore()
             self.env = simpy.Environment(self.now)
             return self
         self.close()
-        replay = type(self)(self.simulation, self.cast, self.replication, self.observer)
+        replay = type(self)(self.simulation, self.participants, self.replication, self.observer)
         replay.run_to(snapshot.time)
         return replay
 
@@ -252,14 +260,16 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
             self.simulation.act(Action.ALARM, time=max(time, self.simulation.now))
 
     def _decide(self) -> int:
-        key, policy, rows = self.cast.question(self.simulation.block)
-        if (network := self.cast.networks.get(policy)) is not None:
-            choice = network.pick(rows)
-        elif not self.cast.decides[policy]:
-            choice = int(self.simulation.block.root["suggested"])
+        decision = self.simulation.pending_decision()
+        policy = decision.policy
+        key = -2 - policy if decision.worker == NONE else decision.worker
+        if (network := self.participants.networks.get(policy)) is not None:
+            choice = network.pick(decision)
+        elif not self.participants.decides[policy]:
+            choice = decision.suggested
         else:
-            agent, names = self._deciders[key], self.cast.names
-            self._tasks = tasks = [Task(row, names) for row in rows]
+            agent = self._deciders[key]
+            self._tasks = tasks = decision.tasks()
             quickly = self._imagining is not None and isinstance(agent, self._imagining)
             answer = self._call(agent, agent.choose_quickly if quickly else agent.choose, tasks.copy())
             if answer is not None and (not isinstance(answer, Task) or answer not in tasks):
@@ -268,7 +278,7 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
                 )
             choice = NONE if answer is None else tasks.index(answer)
             self._someone_waits |= answer is None
-        return choice if self.observer is None else int(self.observer.on_decision(key, policy, rows, choice))
+        return choice if self.observer is None else int(self.observer.on_decision(decision, choice))
 
     def _take_turns(self) -> None:
         """Hand out the news, then call the timers that are due."""
@@ -287,7 +297,7 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
         if self.observer is not None:
             self.observer.on_news(notices)
             notices = notices.of(*KINDS.values())
-        events = [event_from(notice, self.cast.names) for notice in notices]
+        events = [event_from(notice, self.simulation.names) for notice in notices]
         for subscription in self.subscriptions.copy() if events else ():
             was_empty = not subscription.held
             subscription.held += filter(subscription.wants, events)

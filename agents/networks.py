@@ -5,7 +5,7 @@ never depends on the batch it was made in, on the BLAS library, or on whether a 
 """
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -14,6 +14,7 @@ import numpy as np
 
 from floorsweep.core.arrays import Floats, Ints
 from floorsweep.core.compiler.jit import compiled, entry, inlined, load
+from floorsweep.core.engine.decisions import PendingDecision
 from floorsweep.core.engine.simulation import Simulation
 from floorsweep.core.errors import SimulationError
 from floorsweep.core.kernel.codes import NEVER, NONE, TICKS_PER_MINUTE, Status
@@ -74,13 +75,13 @@ class Scorer:
         scores: Floats = self._to_host(self.arrays.maximum(hidden, 0.0, out=hidden) @ self._second)
         return scores
 
-    def scores(self, rows: Sequence[Sequence[float]]) -> Floats:
-        """For the rows of `views` of one decision."""
-        inputs = _squashed(np.array(rows)[:, len(TASK_FACTS) :], self.scale)  # type: ignore[arg-type]
-        return self(np.column_stack([inputs, np.ones(len(rows))]))
+    def scores(self, decision: PendingDecision) -> Floats:
+        """A score for each of its tasks."""
+        inputs = _squashed(decision.features(), self.scale)  # type: ignore[arg-type]
+        return self(np.column_stack([inputs, np.ones(len(inputs))]))
 
-    def pick(self, rows: Sequence[Sequence[float]]) -> int:
-        return int(self.scores(rows).argmin())
+    def pick(self, decision: PendingDecision) -> int:
+        return int(self.scores(decision).argmin())
 
 
 @inlined

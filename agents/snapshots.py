@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from floorsweep.agents.model import FloorModel
 
-_FIXTURES = {"simulation", "cast", "factory", "state", "env", "observer"}
+_FIXTURES = {"simulation", "participants", "factory", "state", "env", "observer"}
 # From Mesa 3.5 on, each step is an event in the model's own list, so that list is part of the state.
 _MESA_EVENTS = {"_event_list", "_event_generators", "_default_schedule"}
 
@@ -19,7 +19,7 @@ class Snapshot:
         self.time = model.now
         self._owners: list[Any] = [model, *model.agents]
         # In the copy, the agents, the plant and whatever else Mesa or SimPy own still stand for themselves.
-        fixtures = (_FIXTURES | model.cast.mesa_attributes) - _MESA_EVENTS
+        fixtures = (_FIXTURES | model.participants.mesa_attributes) - _MESA_EVENTS
         shared = [*self._owners, *(getattr(model, name) for name in fixtures)]
         shared += [subscription.deliver for subscription in model.subscriptions if subscription.owner is None]
         self._shared = {id(thing): thing for thing in shared}

@@ -6,8 +6,8 @@ from typing import Any
 import networkx
 
 from floorsweep.agents.events import Event
-from floorsweep.agents.views import Task
 from floorsweep.agents.worker import Worker
+from floorsweep.core.engine.decisions import Task
 from floorsweep.core.kernel.codes import TICKS_PER_MINUTE, Action, Phase
 from floorsweep.core.model.factory import Factory
 from floorsweep.core.times import ticks

@@ -7,97 +7,13 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from floorsweep.core.analysis.metrics import MACHINE_STATES
+from floorsweep.core.engine.names import Names
 from floorsweep.core.engine.simulation import Simulation
 from floorsweep.core.errors import unknown
 from floorsweep.core.kernel.codes import NEVER, NONE, OUTSIDE, TICKS_PER_MINUTE, Phase, Total
-from floorsweep.core.kernel.dispatch import TASK_FACTS
-from floorsweep.core.kernel.orders import ADDED
-from floorsweep.core.model.factory import Factory
-from floorsweep.core.model.policies import FEATURES
 
 V = TypeVar("V")
 PHASES = {NONE: "job", **{phase.value: phase.name.lower() for phase in Phase}}
-
-
-class Names:
-    """The names behind the kernel's numbers."""
-
-    def __init__(self, factory: Factory) -> None:
-        self.stations, self.products = list(factory.plant.stations), factory.parts_first
-        self.book = factory.book.names if factory.book else []
-        self.machines = [(name, n) for name, s in factory.plant.stations.items() for n in range(1, s.machines + 1)]
-        self.workers = [
-            (crew, f"{group or crew}.{number}" if member.size > 1 or not group else group)
-            for crew, spec in factory.plant.crews.items()
-            for group, member in spec.everyone.items()
-            for number in range(1, member.size + 1)
-        ]
-
-    def order(self, number: int) -> str:
-        if 0 <= number < len(self.book):
-            return self.book[number]
-        return f"added {number - ADDED}" if number >= ADDED else f"opening {-number}" if number < 0 else str(number)
-
-
-def _minutes(ticks: float) -> float:
-    return inf if ticks >= NEVER else ticks / TICKS_PER_MINUTE
-
-
-def _feature(name: str) -> Any:
-    cell = len(TASK_FACTS) + FEATURES.index(name)
-    return property(lambda task: task.row[cell] / TICKS_PER_MINUTE)
-
-
-class Task:
-    """Something that can be picked. It has every feature of docs/policies.md as an attribute."""
-
-    __slots__ = ("_names", "row")
-
-    def __init__(self, row: tuple[float, ...], names: Names) -> None:
-        self.row, self._names = row, names
-
-    def __deepcopy__(self, memo: object) -> "Task":
-        return self
-
-    time, waited, age, slack = map(_feature, ("time", "waited", "age", "slack"))
-    work_left, steps_left, next_time = map(_feature, ("work_left", "steps_left", "next_time"))
-    queue, next_queue, winq, blocking = map(_feature, ("queue", "next_queue", "winq", "blocking"))
-    starving = _feature("starving")
-    setup, walk, critical_ratio, atc, covert = map(_feature, ("setup", "walk", "critical_ratio", "atc", "covert"))
-
-    @property
-    def station(self) -> str:
-        return self._names.stations[int(self.row[0])]
-
-    @property
-    def order(self) -> int:
-        """The order's number, by which ties go."""
-        return int(self.row[1])
-
-    @property
-    def order_name(self) -> str:
-        return self._names.order(self.order)
-
-    @property
-    def product(self) -> str | None:
-        return None if self.row[2] == NONE else self._names.products[int(self.row[2])]
-
-    @property
-    def priority(self) -> int:
-        return 0 if self.row[2] == NONE else int(self.row[3])
-
-    @property
-    def due(self) -> float:
-        """On the clock; infinite where there is no due date."""
-        return _minutes(self.row[4])
-
-    @property
-    def kind(self) -> str:
-        """`job`, or the work that calls: `repair`, `setup`, `load`, `process` or `unload`."""
-        return PHASES[int(self.row[5])]
-
-    def __repr__(self) -> str:
-        return f"Task({self.kind} at {self.station}, order {self.order_name}, {self.time:g} min)"
 
 
 class JobView(NamedTuple):

@@ -9,7 +9,8 @@ import mesa
 
 from floorsweep.agents.actions import Help, Leave, Proposal, Step, Take
 from floorsweep.agents.events import Event
-from floorsweep.agents.views import MachineView, State, Task
+from floorsweep.agents.views import MachineView, State
+from floorsweep.core.engine.decisions import Task
 from floorsweep.core.kernel.codes import NONE, Duty
 
 if TYPE_CHECKING:

@@ -170,7 +170,7 @@ def start(study: Source, replication: int = 0, set: Settings = None) -> "FloorMo
     from floorsweep.agents.model import FloorModel
 
     laid = _scene(study, None, replication, set, None).laid
-    model: FloorModel = getattr(laid.cast, "model", FloorModel)(laid.simulation, laid.cast, replication)
+    model: FloorModel = getattr(laid.participants, "model", FloorModel)(laid.simulation, laid.participants, replication)
     model.close()
     return model
 

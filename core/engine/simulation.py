@@ -1,23 +1,29 @@
-"""Driving the kernel from Python: running replications, growing its pools, and naming what went wrong."""
+"""Driving the kernel from Python: running replications, acting between its steps, and growing its pools."""
 
 from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from floorsweep.core.analysis.quantiles import pool_quantiles
-from floorsweep.core.arrays import Floats, Rows, joined
+from floorsweep.core.arrays import Floats, Ints
 from floorsweep.core.compiler.jit import load
 from floorsweep.core.compiler.memory import Block, cell_of
+from floorsweep.core.engine.deadlocks import describe_deadlock, describe_endless_instant
+from floorsweep.core.engine.decisions import DecisionReader, PendingDecision
 from floorsweep.core.engine.layout import lay_out, pool_sizes
+from floorsweep.core.engine.names import Names
 from floorsweep.core.errors import Deadlock, SimulationError
-from floorsweep.core.kernel.codes import NEVER, NONE, TICKS_PER_MINUTE, Action, Note, Status
+from floorsweep.core.kernel.codes import HORIZON, NEVER, NONE, Action, Status
 from floorsweep.core.kernel.loop import advance
 from floorsweep.core.kernel.state import Floor
 from floorsweep.core.kernel.tallies import GROUP_CELLS
 from floorsweep.core.model.factory import Factory
+from floorsweep.core.times import ticks
 
-_NOW, _LOGGED = cell_of(Floor, "now"), cell_of(Floor, "logged")
+_NOW = cell_of(Floor, "now")
+_LOGGED = cell_of(Floor, "logged")
 MOST_JOBS = 8_000_000  # under way at one time
 _HANDLED_BY_CALLER = frozenset({Status.DONE, Status.REACHED, Status.DECIDE, Status.ALARM})
 
@@ -27,12 +33,69 @@ def compile_kernel(on_compile: Callable[[], object] = lambda: None) -> None:
     load(pool_quantiles, "float64[:, :, ::1], float64[:, ::1], float64[:, ::1]", on_compile)
 
 
+class Window(NamedTuple):
+    """The measured part of a replication, in clock ticks. An end that is not known yet is NEVER."""
+
+    opens: int
+    closes: int
+
+
 class Simulation:
     """One plant on the kernel. All its state is in `block`, so a copy of that is a snapshot."""
 
     def __init__(self, factory: Factory, block: Block | None = None) -> None:
-        self.factory, self.block = factory, block or lay_out(factory)
+        self.factory = factory
+        self.block = block or lay_out(factory)
         self._width = 1 + len(self.block["gauges"]) + GROUP_CELLS * len(self.block["groups"])
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.factory)
+
+    def copy(self) -> "Simulation":
+        """A simulation that goes on from the same state by itself."""
+        return Simulation(self.factory, self.block.copy())
+
+    # Setting up a run. Call these before `begin`.
+
+    @property
+    def counts_orders(self) -> bool:
+        """Whether the warm-up and the length are numbers of orders, and not times."""
+        return bool(self.block.root["by_orders"])
+
+    @property
+    def warmup(self) -> int:
+        """In orders if it `counts_orders`, and otherwise in clock ticks."""
+        return int(self.block.root["warmup"])
+
+    def set_warmup(self, amount: float) -> None:
+        """In orders if it `counts_orders`, and otherwise in minutes."""
+        self.block.root["warmup"] = int(amount) if self.counts_orders else ticks(amount)
+
+    def run_without_end(self) -> None:
+        """Open the window at the start, and never close it."""
+        self.block.root["warmup"] = 0
+        self.block.root["length"] = HORIZON
+
+    def stay_in_warmup(self) -> None:
+        """Never open the window."""
+        self.block.root["warmup"] = HORIZON
+        self.block.root["length"] = HORIZON
+        self.block.root["by_orders"] = False
+
+    def show_choices(self) -> None:
+        """Keep no buffer sorted, and pause at every real choice. The results stay the same."""
+        policies = self.block["policies"]
+        policies["asks_from"] = np.minimum(policies["asks_from"], 2)
+        self.block["stations"]["sortable"] = False
+        self._grow()
+
+    def differs_only_in_times(self, other: "Simulation") -> bool:
+        """Whether `take_times_from` would turn this plant into the other. Neither may have begun."""
+        tables = ("stations", "steps", "modes", "workers")
+        return all(self.block[table].tobytes() == other.block[table].tobytes() for table in tables)
+
+    # Reading the state.
 
     @property
     def now(self) -> int:
@@ -47,13 +110,39 @@ class Simulation:
         level, area = self.block["gauges"][gauge].item()
         return float(area + level * self.now)
 
+    @property
+    def window(self) -> Window:
+        return Window(opens=int(self.block.root["opens"]), closes=int(self.block.root["closes"]))
+
+    def queue_lengths(self) -> Ints:
+        """For each station, the jobs that are ready to start."""
+        lengths: Ints = self.block["stations"]["waiting"].copy()
+        return lengths
+
+    @property
+    def is_deciding(self) -> bool:
+        return bool(self.block.root["status"] == Status.DECIDE)
+
+    def pending_decision(self) -> PendingDecision:
+        """The decision for which `advance` has returned `Status.DECIDE`."""
+        return self._decisions.read(self.block)
+
+    @cached_property
+    def _decisions(self) -> DecisionReader:
+        return DecisionReader(self.factory, self.names)
+
+    # Running.
+
     def begin(self, first: int, count: int = 1) -> None:
         """Get ready to run `count` replications, one after the other, from number `first` on."""
         if len(self.block["results"]) < count * self._width:
             self.block = self.block.resized({"results": count * self._width})
         floor = self.block.root
-        floor["replication"], floor["last_replication"] = first, first + count - 1
-        floor["row"] = floor["begun"] = floor["status"] = 0
+        floor["replication"] = first
+        floor["last_replication"] = first + count - 1
+        floor["row"] = 0
+        floor["begun"] = False
+        floor["status"] = Status.RUNNING
 
     def advance(self, until: int = NEVER, choice: int = NONE) -> int:
         """Run until the clock is at `until`, an agent must decide, or all is done; the `Status` says which."""
@@ -67,38 +156,27 @@ class Simulation:
         self, action: Action, subject: int = 0, target: int = 0, time: int = 0, priority: int = 0, gain: float = 0
     ) -> None:
         """Have the kernel do one thing, and nothing else."""
-        self.block.root["request"] = (action, subject, target, time, priority, gain)
+        request = self.block.root["request"]
+        request["action"] = action.value
+        request["subject"] = subject
+        request["target"] = target
+        request["time"] = time
+        request["priority"] = priority
+        request["gain"] = gain
         self.attend(advance(self.block.address, 0, subject))
 
-    def show_choices(self) -> None:
-        """Keep no buffer sorted, and pause at every real choice. The results stay the same. Call it before `begin`."""
-        policies = self.block["policies"]
-        self.block["stations"]["sortable"], policies["asks_from"] = False, np.minimum(policies["asks_from"], 2)
-        self._grow()
-
-    def listen(self, kinds: int, urgent: int = 0) -> None:
-        """Log these kinds of `Note`, given as a bit each, and pause for the urgent ones."""
-        self.block.root["listening"], self.block.root["urgent"] = kinds, urgent
-        if kinds & (1 << Note.WAIT):
-            self.block.root["winding_up"] = True
-        if kinds and not len(self.block["log"]):
-            self._grow()
-
-    def news(self) -> Rows:
-        """Empty the log."""
-        floor = self.block.root
-        notices = joined([self.block["log"][: floor["logged"]]])
-        floor["logged"] = floor["news"] = 0
-        return notices
+    def take_times_from(self, other: "Simulation") -> None:
+        """From now on, draw every time from the other's distributions. See `differs_only_in_times`."""
+        self.block["dists"][:] = other.block["dists"]
 
     def attend(self, status: int) -> None:
         """Deal with a pause that is the kernel's own affair."""
         if status == Status.GROW:
             self._grow()
         elif status == Status.DEADLOCK:
-            raise self._failure(self._deadlock(), Deadlock)
+            raise self._failure(describe_deadlock(self.factory.plant, self.block), Deadlock)
         elif status == Status.ENDLESS_INSTANT:
-            raise self._failure(self._endless_instant())
+            raise self._failure(describe_endless_instant(self.factory.plant, self.block))
 
     def results(self) -> Floats:
         """The kernel's row of results for each replication ended since `begin`."""
@@ -111,56 +189,30 @@ class Simulation:
         return self.results()
 
     def _grow(self) -> None:
-        block, floor = self.block, self.block.root
-        jobs, events = len(block["jobs"]), len(block["heap"])
+        """Enlarge the pools that are nearly full."""
+        block = self.block
+        floor = block.root
+        margin = floor["margin"]
         if floor["used_jobs"] > MOST_JOBS:
             raise self._failure(
                 f"Over {MOST_JOBS:,} jobs are waiting at once: the plant is overloaded. "
                 "Shorten the run, lower the demand, or limit the buffers."
             )
-        if max(floor["used_jobs"], floor["used_orders"]) + floor["margin"] > jobs:
-            jobs = min(2 * jobs, MOST_JOBS + 2 * floor["margin"])
-        if floor["events"] + floor["margin"] > events:
+        jobs = len(block["jobs"])
+        if max(floor["used_jobs"], floor["used_orders"]) + margin > jobs:
+            jobs = min(2 * jobs, MOST_JOBS + 2 * margin)
+        events = len(block["heap"])
+        if floor["events"] + margin > events:
             events *= 2
-        log = max(len(block["log"]), 2 * (floor["logged"] + 4 * floor["margin"]) if floor["listening"] else 0)
-        features = block["policies"]["terms"][block["policies"]["asks_from"] != NEVER].max(initial=NONE)
+        log = len(block["log"])
+        if floor["listening"]:
+            log = max(log, 2 * (floor["logged"] + 4 * margin))
+        policies = block["policies"]
+        features = policies["terms"][policies["asks_from"] != NEVER].max(initial=NONE)
         self.block = block.resized({**pool_sizes(jobs, events, len(block["activities"]), features), "log": log})
-        self.block.root["auditing"] = self.block.root["winding_up"] = True  # a growing backlog may mean a deadlock
+        # A growing backlog may mean a deadlock.
+        self.block.root["auditing"] = True
+        self.block.root["winding_up"] = True
 
     def _failure(self, problem: str, kind: type[SimulationError] = SimulationError) -> SimulationError:
         return kind(f"Replication {self.block.root['replication']} stopped. {problem}")
-
-    def _stations(self, chosen: NDArray[np.bool_]) -> str:
-        names = [f"'{name}'" for name, yes in zip(self.factory.plant.stations, chosen, strict=True) if yes]
-        return ", ".join(names[:20]) + (f" and {len(names) - 20} more" if len(names) > 20 else "")
-
-    def _deadlock(self) -> str:
-        stations = self.block["stations"]
-        stuck = stations["stuck"] > 0
-        since = max(stations["last_start"][stuck].max(initial=0), 0) / TICKS_PER_MINUTE
-        specs = [spec for spec, yes in zip(self.factory.plant.stations.values(), stuck, strict=True) if yes]
-        returns = dict.fromkeys(spec.rework.to for spec in specs if spec.rework and spec.rework.to)
-        remedies = [
-            f"remove the limit on the buffer of '{name}', where rework goes"
-            for name in returns
-            if self.factory.plant.stations[name].places is not None
-        ] or ["add buffer places"]
-        remedies += ["set a `wip_limit` low enough that these stations cannot all fill"]
-        remedies += ["give batches a longest `wait`"] * bool(
-            (stuck & (stations["batch_min"] > 1) & (stations["batch_wait"] == NEVER)).any()
-        )
-        remedies += ["add pallets"] * bool(self.factory.plant.pallets)
-        if any(spec.trip for spec in specs):
-            remedies.append("add vehicles, since one that cannot unload keeps its load")
-        return (
-            f"Deadlock: the jobs at {self._stations(stuck)} wait for each other, and none has started there since "
-            f"minute {since:,.6g}. To avoid it, {', or '.join(remedies)}."
-        )
-
-    def _endless_instant(self) -> str:
-        now = self.now
-        return (
-            f"Minute {now / TICKS_PER_MINUTE:,.6g} never ends: endless supply passes "
-            f"{self._stations(self.block['stations']['last_start'] == now)} in no time. "
-            "Give a station a time above 0 and limit the buffers before it, or give `demand.interarrival`."
-        )

@@ -21,7 +21,7 @@ def _operations(laid: PreparedPlant) -> int:
     """Fewer where Python takes part."""
     if laid.factory.fleets:
         return _OPERATIONS // 100
-    if laid.factory.is_hybrid or laid.cast.networks:
+    if laid.factory.is_hybrid or laid.participants.networks:
         return _OPERATIONS // 20
     return _OPERATIONS
 

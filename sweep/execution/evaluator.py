@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from floorsweep.agents.runs import PlantRun, run_model
-from floorsweep.agents.usercode import load
+from floorsweep.agents.own_model import run_model
+from floorsweep.agents.plant_run import PlantRun
+from floorsweep.agents.python_files import load
 from floorsweep.core.analysis import overload
 from floorsweep.core.analysis.metrics import GROWTH, Metrics, Readings
 from floorsweep.core.arrays import Floats
@@ -97,7 +98,7 @@ class Evaluator:
         """The kernel's rows of results, and what the user's code reported."""
         if self._readings:
             laid = self.plant(design, conditions)
-            return PlantRun(laid.simulation, laid.cast).replicate(first, count)
+            return PlantRun(laid.simulation, laid.participants).replicate(first, count)
         own = self._own(design)
         assert isinstance(own, OwnModel)
         model, spec, run = load(own.model.python, self.study.files), own.model, own.run

@@ -60,7 +60,7 @@ def serve(key: str, study: list[Any], call: bytes) -> Answer:
     """One call in a Ray worker."""
     import ray
 
-    from floorsweep.agents.runs import Watchdog
+    from floorsweep.agents.time_limit import Watchdog
 
     if key not in _benches:
         Watchdog.expendable = True

@@ -3,8 +3,8 @@
 from functools import cached_property
 from typing import Any
 
-from floorsweep.agents.cast import Cast
-from floorsweep.agents.runs import PlantRun
+from floorsweep.agents.participants import Participants
+from floorsweep.agents.plant_run import PlantRun
 from floorsweep.core.analysis import overload
 from floorsweep.core.capacity.bounds import Capacity, capacity
 from floorsweep.core.engine.layout import Layout
@@ -19,7 +19,7 @@ class PreparedPlant:
 
     def __init__(self, factory: Factory, files: Files) -> None:
         self.factory, self.layout = factory, Layout(factory)
-        self.cast = Cast(factory, files)
+        self.participants = Participants(factory, files)
         self.simulation = Simulation(factory, self.layout.block())
         self.may_overload = overload.may_overload(factory)
 
@@ -33,4 +33,4 @@ class PreparedPlant:
         return self
 
     def fresh_run(self, observer: Any = None) -> PlantRun:
-        return PlantRun(Simulation(self.factory, self.simulation.block.copy()), self.cast, observer)
+        return PlantRun(Simulation(self.factory, self.simulation.block.copy()), self.participants, observer)

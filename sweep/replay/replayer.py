@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from floorsweep.agents.views import Task
 from floorsweep.core.arrays import Ints
+from floorsweep.core.engine.decisions import PendingDecision
 from floorsweep.core.engine.event_log import WAIT_KINDS, Notices, take_notices
 from floorsweep.core.errors import SimulationError
 from floorsweep.core.kernel.codes import HORIZON, NEVER, NONE, TICKS_PER_MINUTE, Note, Status
-from floorsweep.core.kernel.dispatch import TASK_FACTS
 from floorsweep.sweep.execution.prepared_plant import PreparedPlant
 
 EVERYTHING = frozenset(Note) - WAIT_KINDS
@@ -65,7 +64,7 @@ class Replayer:
     is_over: bool = False
 
     def __post_init__(self) -> None:
-        self.run, self.names, self.factory = self.laid.fresh_run(self), self.laid.cast.names, self.laid.factory
+        self.run, self.names, self.factory = self.laid.fresh_run(self), self.laid.simulation.names, self.laid.factory
         self._notices, self._instant = [Notices()], (NONE, 0)
         if self.with_decisions:
             self.run.simulation.show_choices()
@@ -81,25 +80,29 @@ class Replayer:
     def on_news(self, notices: Notices) -> None:
         self._notices.append(notices)
 
-    def on_decision(self, key: int, policy: int, rows: list[tuple[float, ...]], choice: int) -> int:
+    def on_decision(self, decision: PendingDecision, choice: int) -> int:
         now = self.now
         self._instant = now, self._instant[1] + 1 if now == self._instant[0] else 1
         if self.overrule and self.overrule[:2] == self._instant:
             choice = self.overrule[2]
         if self.with_decisions and now >= self.start:
-            decider = self.names.workers[key][1] if key >= 0 else self.names.stations[policy]
             self.decisions.append(
-                Decision(*self._instant, decider, max(key, NONE), self._options(policy, rows), choice)
+                Decision(*self._instant, decision.decider, decision.worker, self._options(decision), choice)
             )
         return choice
 
-    def _options(self, index: int, rows: list[tuple[float, ...]]) -> list[Option]:
-        policy, network = self.factory.policies[index], self.laid.cast.networks.get(index)
-        features = np.array(rows)[:, len(TASK_FACTS) :] / TICKS_PER_MINUTE
+    def _options(self, decision: PendingDecision) -> list[Option]:
+        index = decision.policy
+        policy, network = self.factory.policies[index], self.laid.participants.networks.get(index)
+        features = decision.features() / TICKS_PER_MINUTE
         scores = (
-            network.scores(rows) if network else None if policy.is_outside else features @ list(policy.terms.values())
+            network.scores(decision)
+            if network
+            else None
+            if policy.is_outside
+            else features @ list(policy.terms.values())
         )
-        tasks = [Task(row, self.names) for row in rows]
+        tasks = decision.facts()
         return [
             Option(
                 t.kind,
@@ -110,7 +113,7 @@ class Replayer:
                 score,
             )
             for t, values, score in zip(
-                tasks, features.tolist(), [None] * len(rows) if scores is None else scores.tolist(), strict=True
+                tasks, features.tolist(), [None] * len(tasks) if scores is None else scores.tolist(), strict=True
             )
         ]
 

@@ -13,9 +13,9 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from floorsweep.agents.cast import Cast
-from floorsweep.agents.runs import check_model
-from floorsweep.agents.usercode import load
+from floorsweep.agents.own_model import check_model
+from floorsweep.agents.participants import Participants
+from floorsweep.agents.python_files import load
 from floorsweep.core.analysis.metrics import Metrics, Readings
 from floorsweep.core.analysis.overload import may_overload
 from floorsweep.core.errors import InputError, Place, dotted, shown, unknown
@@ -224,7 +224,7 @@ class Study:
                 "this changes which stations, crews, pallets or products there are. Vary their values only."
             )
         if factory.is_hybrid:
-            Cast(factory, self.files)
+            Participants(factory, self.files)
         self.runs_code |= factory.runs_code
         self.may_overload |= may_overload(factory)
         self.devices |= {policy.network.device for policy in factory.policies if policy.network}

@@ -1,24 +1,18 @@
 """Who takes part in a plant beside the kernel: its agents, processes and networks, loaded and checked once."""
 
 import inspect
-import struct
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
 from floorsweep.agents.networks import Scorer
-from floorsweep.agents.usercode import load
-from floorsweep.agents.views import Names
-from floorsweep.core.compiler.memory import Block, cell_of
+from floorsweep.agents.python_files import load
+from floorsweep.core.engine.names import Names
 from floorsweep.core.errors import InputError, Place, unknown
 from floorsweep.core.kernel.codes import NONE
-from floorsweep.core.kernel.dispatch import TASK_FACTS
-from floorsweep.core.kernel.state import Floor
 from floorsweep.core.model.factory import Factory, at
 from floorsweep.core.tables.table import Files
-
-_DECIDER, _COUNT = cell_of(Floor, "decider"), cell_of(Floor, "task_count")
 
 
 @dataclass(frozen=True)
@@ -41,7 +35,7 @@ def _subclass(reference: str, base: type, params: dict[str, Any], files: Files) 
     return kind
 
 
-class Cast:
+class Participants:
     def __init__(self, factory: Factory, files: Files) -> None:
         self.factory, self.files, self.names = factory, files, Names(factory)
         plant = factory.plant
@@ -55,8 +49,6 @@ class Cast:
         self.processes: dict[str, tuple[Callable[..., Any], dict[str, Any]]] = {}
         crews = list(plant.crews)
         self._policy_of = [len(plant.stations) + crews.index(crew) for crew, _ in self.names.workers]
-        self._rows = [struct.Struct(f"{len(TASK_FACTS) + len(policy.terms)}d") for policy in factory.policies]
-        self._block: Block | None = None
         if factory.is_hybrid:
             self._load()
 
@@ -116,20 +108,6 @@ class Cast:
     @cached_property
     def mesa_attributes(self) -> frozenset[str]:
         return _mesa_attributes()
-
-    def question(self, block: Block) -> tuple[int, int, list[tuple[float, ...]]]:
-        """At a decision: the role's key, the policy, and each task's row of `views`."""
-        if block is not self._block:
-            self._block, self._views = block, block["views"].view("u1").data
-            self._stations = block["tasks"]["station"].data
-        key = block.cells[_DECIDER]
-        policy = self._stations[0] if key == NONE else self._policy_of[key]
-        row = self._rows[policy]
-        return (
-            (-2 - policy if key == NONE else key),
-            policy,
-            list(row.iter_unpack(self._views[: row.size * block.cells[_COUNT]])),
-        )
 
 
 @cache

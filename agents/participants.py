@@ -9,10 +9,10 @@ from typing import Any
 from floorsweep.agents.networks import Scorer
 from floorsweep.agents.python_files import load
 from floorsweep.core.engine.names import Names
-from floorsweep.core.errors import InputError, Place, unknown
+from floorsweep.core.errors import InputError, Place, at, unknown
 from floorsweep.core.kernel.codes import NONE
-from floorsweep.core.model.factory import Factory, at
-from floorsweep.core.tables.table import Files
+from floorsweep.core.model.factory import Factory
+from floorsweep.core.tables.files import Files
 
 
 @dataclass(frozen=True)

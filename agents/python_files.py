@@ -14,7 +14,7 @@ from types import ModuleType
 from typing import Any
 
 from floorsweep.core.errors import InputError, shown, unknown
-from floorsweep.core.tables.table import Files
+from floorsweep.core.tables.files import Files
 
 READY_AGENTS = ("EasyFirst", "Planner", "Responder", "Teammate", "Vehicle", "Worker")
 _modules: dict[str, ModuleType] = {}

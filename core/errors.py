@@ -1,7 +1,8 @@
 """The two ways a study can fail, each with a message meant for its author."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 Place = tuple[str | int, ...]
 
@@ -23,6 +24,15 @@ class SimulationError(RuntimeError):
 
 class Deadlock(SimulationError):
     pass
+
+
+@contextmanager
+def at(*place: str | int) -> Iterator[None]:
+    """Put a place in front of any input error raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(error.problem, *place, *error.place) from None
 
 
 def dotted(place: Place) -> str:

@@ -19,7 +19,7 @@ from floorsweep.sweep.runs.result import Forecast, Result, frame
 from floorsweep.sweep.storage.folder import Folder, inputs_of
 from floorsweep.sweep.storage.versions import FORMAT
 from floorsweep.sweep.study import check as checking
-from floorsweep.sweep.study.study import Source, Study
+from floorsweep.sweep.study.study import Study, StudySource
 from floorsweep.sweep.tracking import sync as tracking
 from floorsweep.sweep.tracking.sync import store
 
@@ -40,7 +40,7 @@ class RunOptions(TypedDict, total=False):
     progress: bool
 
 
-def _run(command: str, study: Source, settings: Settings, options: RunOptions) -> Result:
+def _run(command: str, study: StudySource, settings: Settings, options: RunOptions) -> Result:
     check_arguments(study=study, set=settings)
     checked = run_options(options)
     return commands.run(command, Study(study, settings), checked)
@@ -53,7 +53,7 @@ def _warn(notes: list[str], depth: int) -> None:
 
 
 def _scene(
-    source: Source, design: int | str | None, replication: int | None, set: Settings, out: Place | None
+    source: StudySource, design: int | str | None, replication: int | None, set: Settings, out: Place | None
 ) -> ReplayTarget:
     check_arguments(study=source, replication=replication, set=set, out=out)
     scene = ReplayTarget.of(source, design, replication, set, out)
@@ -61,17 +61,17 @@ def _scene(
     return scene
 
 
-def simulate(study: Source, set: Settings = None, **options: Unpack[RunOptions]) -> Result:
+def simulate(study: StudySource, set: Settings = None, **options: Unpack[RunOptions]) -> Result:
     """Run the design as written. `set` changes values by their dotted paths."""
     return _run("simulate", study, set, options)
 
 
-def sweep(study: Source, set: Settings = None, **options: Unpack[RunOptions]) -> Result:
+def sweep(study: StudySource, set: Settings = None, **options: Unpack[RunOptions]) -> Result:
     """Run every design of `vary`, or a space-filling sample."""
     return _run("sweep", study, set, options)
 
 
-def optimize(study: Source, set: Settings = None, **options: Unpack[RunOptions]) -> Result:
+def optimize(study: StudySource, set: Settings = None, **options: Unpack[RunOptions]) -> Result:
     """Search for the best design within the budget."""
     return _run("optimize", study, set, options)
 
@@ -81,15 +81,15 @@ def load(folder: Place) -> Result:
     return Result(folder)
 
 
-def check(study: Source, set: Settings = None) -> dict[str, Any]:
+def check(study: StudySource, set: Settings = None) -> dict[str, Any]:
     """Validate, and work out loads and capacity without simulating."""
     check_arguments(study=study, set=set)
     return checking.check(Study(study, set))
 
 
 def comparison_summary(
-    first: Source,
-    second: Source | None,
+    first: StudySource,
+    second: StudySource | None,
     designs: Sequence[int | str],
     against: Settings,
     set: Settings,
@@ -104,8 +104,8 @@ def comparison_summary(
 
 
 def compare(
-    first: Source,
-    second: Source | None = None,
+    first: StudySource,
+    second: StudySource | None = None,
     *,
     against: Settings = None,
     designs: Sequence[int | str] = (),
@@ -124,7 +124,7 @@ def compare(
 
 
 def trace(
-    source: Source,
+    source: StudySource,
     design: int | str | None = None,
     replication: int | None = None,
     *,
@@ -138,7 +138,7 @@ def trace(
 
 
 def explain(
-    source: Source,
+    source: StudySource,
     order: str | int | None = None,
     design: int | str | None = None,
     replication: int | None = None,
@@ -151,7 +151,7 @@ def explain(
 
 
 def explain_decision(
-    source: Source,
+    source: StudySource,
     time: float | str,
     nth: int = 1,
     choose: int | None = None,
@@ -165,7 +165,7 @@ def explain_decision(
     return explaining.explain_decision(_scene(source, design, replication, set, None), time, nth, choose)
 
 
-def start(study: Source, replication: int = 0, set: Settings = None) -> "FloorModel":
+def start(study: StudySource, replication: int = 0, set: Settings = None) -> "FloorModel":
     """One replication as a Mesa model, to be run a stretch at a time with `run_to`."""
     from floorsweep.agents.model import FloorModel
 
@@ -176,7 +176,7 @@ def start(study: Source, replication: int = 0, set: Settings = None) -> "FloorMo
 
 
 def forecast(
-    study: Source,
+    study: StudySource,
     events: Place,
     horizon: float | str = "2 h",
     calibrate: bool = False,
@@ -204,7 +204,7 @@ def forecast(
     return Forecast(summary)
 
 
-def calibrate(study: Source, events: Place, out: Place, set: Settings = None) -> "pd.DataFrame":
+def calibrate(study: StudySource, events: Place, out: Place, set: Settings = None) -> "pd.DataFrame":
     """Write the study with its times fitted to the log, and return the estimates."""
     import pandas as pd
 

@@ -11,9 +11,8 @@ from floorsweep.core.analysis.quantiles import LEVEL, pool_quantiles
 from floorsweep.core.arrays import Floats
 from floorsweep.core.kernel.codes import TICKS_PER_HOUR, TICKS_PER_MINUTE, Duty, Share, Total
 from floorsweep.core.kernel.tallies import GROUP_CELLS, GROUP_SUMS, KNOTS
-from floorsweep.core.model.distributions import Distribution
+from floorsweep.core.model.distributions import Distribution, standard_deviation
 from floorsweep.core.model.factory import Factory
-from floorsweep.core.model.moments import standard_deviation
 from floorsweep.core.model.plant import Plant
 
 Sum = dict[int, float]  # of cells in the kernel's row of results

@@ -10,9 +10,8 @@ from floorsweep.core.analysis.overload import PILOTS, Steppable, Watched, stop_l
 from floorsweep.core.arrays import Floats
 from floorsweep.core.capacity.bounds import Capacity
 from floorsweep.core.capacity.pace import busy_shares, operations_per_minute, order_gap, python_slowdown
-from floorsweep.core.model.distributions import Distribution
+from floorsweep.core.model.distributions import Distribution, standard_deviation
 from floorsweep.core.model.factory import Factory
-from floorsweep.core.model.moments import standard_deviation
 from floorsweep.core.times import LONGEST, WEEK
 
 _POINTS = 128  # on a pilot's curve

@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from statistics import NormalDist, fmean
+from statistics import NormalDist, fmean, pstdev
 from typing import Annotated, Any, Self
 
 from pydantic import Field, ValidationInfo, model_validator
@@ -104,6 +104,22 @@ def _weibull_shape(spread: float) -> float:
         too_wide = math.lgamma(1 + 2 / shape) - 2 * math.lgamma(1 + 1 / shape) > math.log1p(spread**2)
         low, high = (shape, high) if too_wide else (low, shape)
     return shape
+
+
+def standard_deviation(time: Distribution) -> float:
+    width = time.max - time.min
+    match time.dist:
+        case "exponential":
+            return time.average
+        case "uniform":
+            return width / math.sqrt(12)
+        case "integer":
+            return math.sqrt(width * (width + 2) / 12)
+        case "triangular":
+            return math.sqrt((width**2 - (time.mode - time.min) * (time.max - time.mode)) / 18)
+        case "empirical":
+            return pstdev(time.values)
+    return time.sd
 
 
 def constant(time: float) -> Distribution:

@@ -1,34 +1,25 @@
 """A plant with its tables read, its defaults filled in and its rules checked: what every later stage starts from."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from floorsweep.core.errors import InputError, unknown
+from floorsweep.core.errors import InputError, at, unknown
 from floorsweep.core.fields import validated
 from floorsweep.core.model.distributions import Distribution
 from floorsweep.core.model.order_book import OrderBook, read_orders, read_routings
 from floorsweep.core.model.plant import Option, Plant, Product, Stock
 from floorsweep.core.model.policies import FIFO, Policy
-from floorsweep.core.tables.table import Files, Source
+from floorsweep.core.tables.files import Files
+from floorsweep.core.tables.table import Source
 from floorsweep.core.times import DAY, WEEK, into_week, merged, ticks
 
 MOST_REPORTED = 100  # products with figures of their own
 Route = list[list[Option]]
-
-
-@contextmanager
-def at(*place: str | int) -> Iterator[None]:
-    """Put a place in front of any input error raised inside."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(error.problem, *place, *error.place) from None
 
 
 def _refuse_repeated_alternatives(plant: Plant) -> None:

@@ -13,8 +13,10 @@ from floorsweep.core.errors import InputError, shown
 from floorsweep.core.model.distributions import constant
 from floorsweep.core.model.plant import Option, Product, Station
 from floorsweep.core.tables.columns import Column
+from floorsweep.core.tables.files import Files
+from floorsweep.core.tables.names import folded, name_reader
 from floorsweep.core.tables.order_times import read_order_times
-from floorsweep.core.tables.table import Files, Source, Table, folded, name_reader
+from floorsweep.core.tables.table import Source, Table
 
 LARGEST_QUANTITY = 10_000_000
 MOST_SCALED = 10_000_000  # orders

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Collection
 
-from floorsweep.core.errors import InputError, Place, unknown
-from floorsweep.core.model.factory import Factory, at
+from floorsweep.core.errors import InputError, Place, at, unknown
+from floorsweep.core.model.factory import Factory
 from floorsweep.core.model.plant import Crew, Maintenance, Option, Product, Station
 from floorsweep.core.times import DAY, LONGEST, spelled, ticks
 

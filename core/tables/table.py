@@ -1,77 +1,27 @@
 """Tables in CSV and xlsx files: their named columns, and reading cells with their row and column at hand."""
 
 import re
-import unicodedata
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, field
-from difflib import get_close_matches
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain, compress, islice
-from pathlib import Path
+from itertools import chain, compress
 from typing import Any, TypeVar
 
-from floorsweep.core.errors import InputError, shown, unknown
+from floorsweep.core.errors import InputError, shown
 from floorsweep.core.fields import Spec
 from floorsweep.core.tables import cells, headers, totals
 from floorsweep.core.tables.columns import Column, HeaderSearch
+from floorsweep.core.tables.files import Files, decoded
 from floorsweep.core.tables.grids import WORKBOOKS, Grid, sheet_grids, text_grids
 from floorsweep.core.times import UNITS, minutes, unit_length
 
 T = TypeVar("T")
 
-LARGEST_FILE = 500_000_000
 _NAME_THE_ENCODING = (
     "Save it as UTF-8, or give the table as {file: ..., encoding: NAME}: usually cp1252 for Western Windows, "
     "gb18030 for Chinese, or utf-16 for Excel's Unicode text."
 )
 _AMOUNT = re.compile(r"([\d.,]+) ?(\w+)")
 _SHORT_CLOCK = re.compile(r"(\d+):([0-5]\d(?:\.\d+)?)")
-
-
-def decoded(content: bytes, name: str, encoding: str = "UTF-8", remedy: str = "Save it as UTF-8.") -> str:
-    """Bytes do not tell their encoding, and a wrong guess would garble names. So none is guessed."""
-    try:
-        text = content.decode(encoding)
-    except UnicodeError as error:
-        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise InputError(f"{name} is not {encoding} text, at line {line}. {remedy}") from None
-    except (LookupError, ValueError):
-        raise InputError(f"unknown encoding {shown(encoding)} for {name}. {remedy}") from None
-    return text.removeprefix("\N{BYTE ORDER MARK}")
-
-
-@dataclass
-class Files:
-    """The files that a study names, read once, so that they travel with it and cannot change under it."""
-
-    folder: Path = Path()
-    contents: dict[str, bytes] = field(default_factory=dict)
-    notes: dict[str, None] = field(default_factory=dict)
-    _parsed: dict[Any, Any] = field(default_factory=dict)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Files, (self.folder, self.contents, self.notes)
-
-    def has(self, name: str) -> bool:
-        return name in self.contents or (self.folder / name).is_file()
-
-    def read(self, name: str) -> bytes:
-        if name not in self.contents:
-            path = self.folder / name
-            if not path.is_file():
-                near = get_close_matches(path.name, [other.name for other in islice(path.parent.glob("*"), 1000)], 1)
-                hint = f"Did you mean '{near[0]}'?" if near else "Paths start from the study file's folder."
-                raise InputError(f"there is no file {shown(name)}. {hint}")
-            if path.stat().st_size > LARGEST_FILE:
-                raise InputError(f"{name} is larger than {LARGEST_FILE // 10**6} MB. Keep only the rows you need.")
-            self.contents[name] = path.read_bytes()
-        return self.contents[name]
-
-    def once(self, key: Any, parse: Callable[[], T]) -> T:
-        """Parse a file the first time; all designs share the result."""
-        if key not in self._parsed:
-            self._parsed[key] = parse()
-        return self._parsed[key]  # type: ignore[no-any-return]
 
 
 class Source(Spec):
@@ -358,36 +308,3 @@ def _is_read_by(read: Callable[[str], object], text: str) -> bool:
     except InputError:
         return False
     return True
-
-
-def folded(name: str) -> str:
-    """The same for spellings of a name that differ only in case, width, spaces or a stray mark at the end."""
-    return cells.text_of(unicodedata.normalize("NFKC", name)).casefold().rstrip(".,;\0")
-
-
-def name_reader(kind: str, names: Collection[str]) -> Callable[[str], str]:
-    """Finds a name of the study as a table spells it: in any letter case, or as a number without its leading zeros."""
-
-    def key(name: str) -> str:
-        return folded(name).lstrip("0")
-
-    exact = set(names)
-    loose: dict[str, str] = {}
-    for name in names:
-        loose[key(name)] = name if key(name) not in loose else ""
-
-    def read(text: str) -> str:
-        if isinstance(text, cells.Stored):
-            _refuse_lost_zeros(kind, text, names)
-        if found := text if text in exact else loose.get(key(text)):
-            return found
-        raise InputError(unknown(kind, text, islice(names, 2000)))
-
-    return read
-
-
-def _refuse_lost_zeros(kind: str, text: str, names: Collection[str]) -> None:
-    """A workbook holds 1.10 as the number 1.1."""
-    for name in names:
-        if name != text and name.rstrip("0") == text:
-            raise InputError(f"the number {text} may be the {kind} '{name}'. Format the column as text, and retype it.")

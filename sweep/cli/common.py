@@ -90,7 +90,7 @@ def show(data: Mapping[str, Any], as_json: bool, in_words: Callable[[Any], None]
 
 
 def settings_from(pairs: list[str] | None, option: str = "--set") -> dict[str, Any]:
-    from floorsweep.core.model.factory import at
+    from floorsweep.core.errors import at
     from floorsweep.sweep.study.document import parse
 
     settings = {}

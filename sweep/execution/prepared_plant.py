@@ -10,7 +10,7 @@ from floorsweep.core.capacity.bounds import Capacity, capacity
 from floorsweep.core.engine.layout import Layout
 from floorsweep.core.engine.simulation import Simulation
 from floorsweep.core.model.factory import Factory
-from floorsweep.core.tables.table import Files
+from floorsweep.core.tables.files import Files
 from floorsweep.core.times import ticks
 
 

@@ -19,7 +19,7 @@ from floorsweep.sweep.storage.folder import HOME, Folder, damaged, inputs_of, sl
 from floorsweep.sweep.storage.replications import ReplicationRange, RunConditions
 from floorsweep.sweep.storage.result_tables import design_in, design_lines
 from floorsweep.sweep.study.space import Design
-from floorsweep.sweep.study.study import Source, Study
+from floorsweep.sweep.study.study import Study, StudySource
 
 
 @dataclass
@@ -37,7 +37,7 @@ class ReplayTarget:
     @classmethod
     def of(
         cls,
-        source: Source,
+        source: StudySource,
         design: int | str | None,
         replication: int | None,
         settings: Mapping[str, Any] | None,
@@ -104,13 +104,13 @@ class ReplayTarget:
         return evaluator.whole(self.design, self.conditions)
 
 
-def folder_of(source: Source | None) -> Folder | None:
+def folder_of(source: StudySource | None) -> Folder | None:
     if source is None or isinstance(source, Mapping) or not Path(source).is_dir():
         return None
     return Folder(Path(source))
 
 
-def replay_warnings(*sources: Source | None) -> list[str]:
+def replay_warnings(*sources: StudySource | None) -> list[str]:
     """Those of the result folders among these."""
     folders = filter(None, map(folder_of, sources))
     return list(dict.fromkeys(warning for folder in folders for warning in folder.replay_warnings()))

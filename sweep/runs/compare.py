@@ -13,12 +13,12 @@ from floorsweep.sweep.replay.target import design_of
 from floorsweep.sweep.reporting.wording import subject
 from floorsweep.sweep.storage.folder import Folder
 from floorsweep.sweep.study.document import changed
-from floorsweep.sweep.study.study import Source, Study
+from floorsweep.sweep.study.study import Study, StudySource
 
 _STREAM = 7  # which no search uses, so that having been chosen flatters neither side
 
 
-def _side(source: Source, design: int | str | None, settings: Mapping[str, Any]) -> tuple[str, Study]:
+def _side(source: StudySource, design: int | str | None, settings: Mapping[str, Any]) -> tuple[str, Study]:
     if isinstance(source, Mapping) or not Path(source).is_dir():
         if design is not None:
             raise InputError("--design is for a result folder. With a study file, use --against PATH=VALUE.")
@@ -57,8 +57,8 @@ def _replicate(campaigns: list[RunContext], names: list[str]) -> list[Side]:
 
 
 def compare(
-    first: Source,
-    second: Source | None,
+    first: StudySource,
+    second: StudySource | None,
     designs: Sequence[int | str],
     against: Mapping[str, Any],
     settings: Mapping[str, Any],

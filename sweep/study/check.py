@@ -10,7 +10,7 @@ from floorsweep.core.capacity.shortfall import book_shortfall
 from floorsweep.core.model.factory import Factory
 from floorsweep.core.model.plant import Plant
 from floorsweep.sweep.study.preflight import check_run
-from floorsweep.sweep.study.study import ModelSpec, Plan, Study
+from floorsweep.sweep.study.study import ModelSpec, Study, StudyPlan
 
 
 def _finite(value: float | None) -> float | None:
@@ -69,7 +69,7 @@ def check(study: Study) -> dict[str, Any]:
 def schema() -> dict[str, Any]:
     from pydantic import create_model
 
-    whole = create_model("floorsweep study", __base__=(Plan, Plant), model=(ModelSpec | None, None))
+    whole = create_model("floorsweep study", __base__=(StudyPlan, Plant), model=(ModelSpec | None, None))
     found: dict[str, Any] = whole.model_json_schema()
     del found["required"]
     return {

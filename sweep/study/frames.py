@@ -13,8 +13,8 @@ import numpy as np
 
 from floorsweep.core.errors import InputError, Place, shown
 from floorsweep.core.tables.cells import Stored, text_of
+from floorsweep.core.tables.files import Files
 from floorsweep.core.tables.headers import unit_of
-from floorsweep.core.tables.table import Files
 from floorsweep.sweep.study.document import Numeral
 
 if TYPE_CHECKING:

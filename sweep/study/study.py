@@ -18,13 +18,13 @@ from floorsweep.agents.participants import Participants
 from floorsweep.agents.python_files import load
 from floorsweep.core.analysis.metrics import Metrics, Readings
 from floorsweep.core.analysis.overload import may_overload
-from floorsweep.core.errors import InputError, Place, dotted, shown, unknown
+from floorsweep.core.errors import InputError, Place, at, dotted, shown, unknown
 from floorsweep.core.fields import Minutes, Name, Number, Positive, Spec, listed, takes_name, validated, written_as
-from floorsweep.core.model.factory import Factory, at
+from floorsweep.core.model.factory import Factory
 from floorsweep.core.model.plant import Plant, Run
 from floorsweep.core.model.policies import Policy
 from floorsweep.core.model.validation import check
-from floorsweep.core.tables.table import Files, decoded
+from floorsweep.core.tables.files import Files, decoded
 from floorsweep.sweep.study.as_written import WrittenDesign
 from floorsweep.sweep.study.document import changed, parse, places, settled, value_at
 from floorsweep.sweep.study.frames import is_frame, plain
@@ -43,7 +43,7 @@ from floorsweep.sweep.study.value_checks import Trials
 BASE: Design = ()  # the study as written, where that is not a design of its space
 LARGEST_STUDY_FILE = 5_000_000
 MOST_VARIABLES = 2_000
-Source = str | PathLike[str] | Mapping[str, Any]
+StudySource = str | PathLike[str] | Mapping[str, Any]
 
 
 class Budget(Spec):
@@ -64,7 +64,7 @@ class SearchSpec(Spec):
     """A difference in the goal too small to matter. Default: as small as the budget allows."""
 
 
-class Plan(Spec):
+class StudyPlan(Spec):
     """The keys of a study file that are not about the plant."""
 
     vary: dict[str, Annotated[Any, written_as(Range | list[Any], lambda value: value)]] = {}
@@ -92,7 +92,9 @@ class OwnModel(Spec):
 
 
 class Study:
-    def __init__(self, source: Source, settings: Mapping[str, Any] | None = None, files: Files | None = None) -> None:
+    def __init__(
+        self, source: StudySource, settings: Mapping[str, Any] | None = None, files: Files | None = None
+    ) -> None:
         self.origin = ""
         self.lines: dict[Place, int] = {}
         self.settings: dict[str, Any] = {}
@@ -123,10 +125,11 @@ class Study:
     def _read_document(self) -> None:
         kind = OwnModel if "model" in self.document else Plant
         for key in self.document:
-            if key not in (keys := [*kind.keys(), *Plan.keys()]):
+            if key not in (keys := [*kind.keys(), *StudyPlan.keys()]):
                 raise InputError(unknown("key", key, [*keys, "model"]), key)
-        self.plan = validated(Plan, {key: value for key, value in self.document.items() if key in Plan.keys()})  # noqa: SIM118
-        self.subject = {key: value for key, value in self.document.items() if key not in Plan.keys()}  # noqa: SIM118
+        plan_keys = StudyPlan.keys()
+        self.plan = validated(StudyPlan, {key: value for key, value in self.document.items() if key in plan_keys})
+        self.subject = {key: value for key, value in self.document.items() if key not in plan_keys}
         self.runs_code, self.may_overload, self.devices = kind is OwnModel, False, set[str]()
         self.needs_python = self.runs_code  # between the kernel's steps, in any design
         self._networks: dict[Place, Any] = {}  # those that `vary` needs and the study as written does not have
@@ -236,7 +239,7 @@ class Study:
         subject = changed(self.subject, self._networks)
         for path, values in self.plan.vary.items():
             with at("vary", path):
-                if path.split(".")[0] in {"run", "name", *Plan.keys()}:
+                if path.split(".")[0] in {"run", "name", *StudyPlan.keys()}:
                     raise InputError("only the plant or the model can vary: all designs share the rest. Use --set.")
                 span = None if isinstance(values, list) else validated(Range, values)
                 options = span.values() if span else values
@@ -329,7 +332,7 @@ def _name_test(document: dict[str, Any]) -> Callable[[Place], bool]:
             with at(*place[:2]):
                 varied = next(places(document, str(place[1])), None)
             return varied is not None and takes_name(Plant, (*varied, *place[3:]))
-        return any(takes_name(model, place) for model in (Plant, Plan))
+        return any(takes_name(model, place) for model in (Plant, StudyPlan))
 
     return test
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from floorsweep.core.errors import InputError, shown, unknown
 from floorsweep.core.model.factory import Factory
-from floorsweep.core.tables.table import name_reader
+from floorsweep.core.tables.names import name_reader
 from floorsweep.core.times import LONGEST
 
 KINDS = ("arrive", "finish", "scrap", "repair", "move", "start", "fail")  # the order for events of one time

@@ -12,7 +12,7 @@ from floorsweep.core.kernel.codes import NEVER, NONE, TICKS_PER_MINUTE, Note, St
 from floorsweep.core.kernel.state import Booking
 from floorsweep.core.model.factory import Factory
 from floorsweep.core.model.validation import check
-from floorsweep.core.tables.table import Files
+from floorsweep.core.tables.files import Files
 from floorsweep.core.times import ticks
 from floorsweep.sweep.execution.context import figure
 from floorsweep.sweep.execution.prepared_plant import PreparedPlant

@@ -10,7 +10,7 @@ import yaml
 from floorsweep.core.engine.simulation import compile_kernel
 from floorsweep.core.errors import InputError, SimulationError
 from floorsweep.core.model.factory import Factory
-from floorsweep.core.tables.table import decoded
+from floorsweep.core.tables.files import decoded
 from floorsweep.core.times import minutes
 from floorsweep.sweep.execution.progress import Display
 from floorsweep.sweep.storage.folder import Dumper, Folder, inputs_of

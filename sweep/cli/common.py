@@ -91,7 +91,7 @@ def show(data: Mapping[str, Any], as_json: bool, in_words: Callable[[Any], None]
 
 def settings_from(pairs: list[str] | None, option: str = "--set") -> dict[str, Any]:
     from floorsweep.core.errors import at
-    from floorsweep.sweep.study.document import parse
+    from floorsweep.sweep.study.yaml_text import read_yaml
 
     settings = {}
     for pair in pairs or []:
@@ -99,7 +99,7 @@ def settings_from(pairs: list[str] | None, option: str = "--set") -> dict[str, A
         if not equals:
             raise InputError(f"{option} {shown(pair)} has no value. Write it like {option} run.seed=2.")
         with at(f"{option} {path}"):
-            settings[path.strip()] = parse(text)[0]
+            settings[path.strip()] = read_yaml(text).data
     return settings
 
 

@@ -13,7 +13,7 @@ from floorsweep.core.model.distributions import PARAMETERS, Distribution
 from floorsweep.core.model.factory import Factory
 from floorsweep.core.model.plant import Batch, Crew, Option, Setup, Station
 from floorsweep.core.model.policies import FEATURES, Network, Policy
-from floorsweep.sweep.study.document import NAMED, value_at
+from floorsweep.sweep.study.document import NAMED_SECTIONS, value_at
 from floorsweep.sweep.study.space import Variable
 
 Reader = Callable[[Mapping[Place, Any]], Factory | Spec]
@@ -41,7 +41,7 @@ class Resolved:
         return value
 
     def _head(self, place: Place) -> Place:
-        if not isinstance(self._model, Factory) or place[0] not in NAMED:
+        if not isinstance(self._model, Factory) or place[0] not in NAMED_SECTIONS:
             return place[:1]
         is_table = place[0] == "products" and not self._model.plant.products
         return place[:1] if is_table else place[:2]
@@ -50,7 +50,7 @@ class Resolved:
         if not isinstance(self._model, Factory):
             return _data(getattr(self._model, str(head[0]), None))
         section = str(head[0])
-        if section not in NAMED:
+        if section not in NAMED_SECTIONS:
             return _data(getattr(self._model.plant, section, None))
         entries = self._model.products if section == "products" else getattr(self._model.plant, section)
         if len(head) == 1:

@@ -15,7 +15,7 @@ from floorsweep.core.errors import InputError, Place, shown
 from floorsweep.core.tables.cells import Stored, text_of
 from floorsweep.core.tables.files import Files
 from floorsweep.core.tables.headers import unit_of
-from floorsweep.sweep.study.document import Numeral
+from floorsweep.sweep.study.yaml_text import Numeral
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -26,7 +26,7 @@ from floorsweep.core.model.policies import Policy
 from floorsweep.core.model.validation import check
 from floorsweep.core.tables.files import Files, decoded
 from floorsweep.sweep.study.as_written import WrittenDesign
-from floorsweep.sweep.study.document import changed, parse, places, settled, value_at
+from floorsweep.sweep.study.document import changed, places, value_at
 from floorsweep.sweep.study.frames import is_frame, plain
 from floorsweep.sweep.study.objectives import (
     Constraint,
@@ -39,6 +39,7 @@ from floorsweep.sweep.study.objectives import (
 )
 from floorsweep.sweep.study.space import Design, Range, Space, Sum, Variable, choices
 from floorsweep.sweep.study.value_checks import Trials
+from floorsweep.sweep.study.yaml_text import read_yaml, settle_numerals
 
 BASE: Design = ()  # the study as written, where that is not a design of its space
 LARGEST_STUDY_FILE = 5_000_000
@@ -108,8 +109,8 @@ class Study:
                 with at(f"--set {path}"):
                     found = _some(document, path)
                     document = changed(document, dict.fromkeys(found, value))
-                self.settings[path] = settled(value, found[0], _name_test(document))
-            self.document: dict[str, Any] = settled(document, (), _name_test(document))
+                self.settings[path] = settle_numerals(value, found[0], _name_test(document))
+            self.document: dict[str, Any] = settle_numerals(document, (), _name_test(document))
             self.document = _without_encodings(self.document, is_frame)
             self._read_document()
 
@@ -119,7 +120,7 @@ class Study:
         self.files = Files(path.parent.resolve())
         if path.stat().st_size > LARGEST_STUDY_FILE:
             raise InputError(f"it is larger than {LARGEST_STUDY_FILE // 10**6} MB. Move routings and orders to tables.")
-        document, self.lines = parse(decoded(path.read_bytes(), "the file").replace("\N{NO-BREAK SPACE}", " "))
+        document, self.lines = read_yaml(decoded(path.read_bytes(), "the file").replace("\N{NO-BREAK SPACE}", " "))
         return {"name": path.stem, **document} if isinstance(document, dict) else document
 
     def _read_document(self) -> None:

@@ -14,9 +14,9 @@ import simpy
 
 from floorsweep.agents.actions import AddOrder, Proposal, Refusal, Start, Step, Stop
 from floorsweep.agents.events import KINDS, Event, Subscription, chosen, event_from
+from floorsweep.agents.faults import described
 from floorsweep.agents.participants import Participants, Role
 from floorsweep.agents.processes import Last, guarded
-from floorsweep.agents.python_files import described
 from floorsweep.agents.snapshots import Snapshot
 from floorsweep.agents.vehicles import Traffic, Vehicle
 from floorsweep.agents.views import State

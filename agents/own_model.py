@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from floorsweep.agents.python_files import described
+from floorsweep.agents.faults import described
 from floorsweep.agents.time_limit import time_limit
 from floorsweep.core.errors import InputError, SimulationError, shown
 

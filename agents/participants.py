@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from typing import Any
 
 from floorsweep.agents.networks import Scorer
-from floorsweep.agents.python_files import load
+from floorsweep.agents.python_files import READY_AGENTS, load
 from floorsweep.core.engine.names import Names
 from floorsweep.core.errors import InputError, Place, at, unknown
 from floorsweep.core.kernel.codes import NONE
@@ -26,7 +26,9 @@ class Role:
 
 
 def _subclass(reference: str, base: type, params: dict[str, Any], files: Files) -> Any:
-    kind = load(reference, files)
+    import floorsweep.agents as ready
+
+    kind = getattr(ready, reference) if reference in READY_AGENTS else load(reference, files)
     if not (isinstance(kind, type) and issubclass(kind, base)):
         raise InputError(f"{reference} is not a subclass of floorsweep.agents.{base.__name__}. Make it one.")
     own = [name for name in dir(kind) if not hasattr(base, name) and not name.startswith("_")]

@@ -25,8 +25,8 @@ _KEYS = {None: "null", True: "true", False: "false"}
 
 
 def plain(value: Any, files: Files, place: Place = ()) -> Any:
-    """The tables in it are added to `files`."""
-    if value is None or type(value) in (str, int, float, bool, Numeral):
+    """The tables in it are added to `files`. Classes and functions stay as they are, for `store_objects`."""
+    if value is None or type(value) in (str, int, float, bool, Numeral) or callable(value):
         return value
     if isinstance(value, Mapping):
         return {_key(key): plain(item, files, (*place, _key(key))) for key, item in value.items()}
@@ -34,7 +34,7 @@ def plain(value: Any, files: Files, place: Place = ()) -> Any:
         return [plain(item, files, (*place, index)) for index, item in enumerate(value)]
     pandas = sys.modules.get("pandas")  # which takes long to import
     if pandas and isinstance(value, pandas.DataFrame):
-        return _saved(value, files)
+        return _as_csv_file(value, files)
     if pandas and isinstance(value, pandas.Series):
         return _series(value, files, place)
     if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "mM":
@@ -46,7 +46,9 @@ def plain(value: Any, files: Files, place: Place = ()) -> Any:
     for kind in (int, float):
         if isinstance(value, kind):
             return kind(value)
-    return str.__str__(value) if isinstance(value, str) else str(value)
+    if isinstance(value, str):
+        return str.__str__(value)  # the text itself, also of an enum's member
+    return str(value)
 
 
 def is_frame(file: str) -> bool:
@@ -55,14 +57,16 @@ def is_frame(file: str) -> bool:
 
 
 def _key(key: object) -> str:
-    return _KEYS[key] if key is None or isinstance(key, bool) else str(key)
+    if key is None or isinstance(key, bool):
+        return _KEYS[key]
+    return str(key)
 
 
 def _series(series: "pd.Series[Any]", files: Files, place: Place) -> Any:
     """As a `file`, it is a table whose header is its name. Anywhere else it is a list."""
     key = str(place[-1]).rpartition(".")[2] if place else ""
     if key == "file":
-        return _saved(series.to_frame(), files)
+        return _as_csv_file(series.to_frame(), files)
     if key != "values":
         return plain(series.tolist(), files, place)
     if series.dtype.kind != "m" and _names_another_unit(str(series.name)):
@@ -82,12 +86,13 @@ def _names_another_unit(title: str) -> bool:
         return True
 
 
-def _saved(frame: "pd.DataFrame", files: Files) -> str:
+def _as_csv_file(frame: "pd.DataFrame", files: Files) -> str:
     """The file is named after its content, so that other data make another study."""
     titles = [_title(label) for label in frame.columns]
     columns = [_texts(frame.iloc[:, place]) for place in range(len(titles))]
     for level, label in enumerate(frame.index.names):  # it may hold the orders' names, or the word Total
-        titles.insert(level, "" if label is None or _title(label) in titles else _title(label))
+        has_own_title = label is not None and _title(label) not in titles
+        titles.insert(level, _title(label) if has_own_title else "")
         columns.insert(level, _texts(frame.index.get_level_values(level).to_series()))
     if any("," in text for column in columns for text in column):
         columns = [list(map(_unmistakable, column)) for column in columns]
@@ -111,4 +116,6 @@ def _texts(column: "pd.Series[Any]") -> list[str]:
 
 def _unmistakable(text: str) -> str:
     """Beside text with decimal commas, the number 1.234 would be read as 1234."""
-    return re.sub(r"(\.\d{3})$", r"\g<1>0", text) if isinstance(text, Stored) else text
+    if isinstance(text, Stored):
+        return re.sub(r"(\.\d{3})$", r"\g<1>0", text)
+    return text

@@ -10,9 +10,10 @@ from uuid import uuid4
 
 from floorsweep.core.errors import InputError
 from floorsweep.sweep.arguments import check_arguments, checked_design, run_options
-from floorsweep.sweep.replay import explain as explaining
+from floorsweep.sweep.replay import explain_decision as decisions
+from floorsweep.sweep.replay.explain_order import OrderExplanation, explain_order
 from floorsweep.sweep.replay.target import ReplayTarget, replay_warnings
-from floorsweep.sweep.replay.trace import Trace
+from floorsweep.sweep.replay.trace import Trace, trace_replication
 from floorsweep.sweep.runs import commands
 from floorsweep.sweep.runs import compare as comparison
 from floorsweep.sweep.runs.result import Forecast, Result, frame
@@ -56,7 +57,7 @@ def _scene(
     source: StudySource, design: int | str | None, replication: int | None, set: Settings, out: Place | None
 ) -> ReplayTarget:
     check_arguments(study=source, replication=replication, set=set, out=out)
-    scene = ReplayTarget.of(source, design, replication, set, out)
+    scene = ReplayTarget.of(source, checked_design(design), replication, set, out)
     _warn(scene.warnings, depth=2)
     return scene
 
@@ -134,7 +135,7 @@ def trace(
     out: Place | None = None,
 ) -> Trace:
     """Run one replication again, and write its timeline and event log. `source` may be a result folder."""
-    return Trace(_scene(source, design, replication, set, out), start, end)
+    return trace_replication(_scene(source, design, replication, set, out), start, end)
 
 
 def explain(
@@ -145,9 +146,9 @@ def explain(
     *,
     set: Settings = None,
     out: Place | None = None,
-) -> explaining.OrderStory:
+) -> OrderExplanation:
     """Split an order's delivery time into its causes. By default, the latest order's."""
-    return explaining.explain_order(_scene(source, design, replication, set, out), order)
+    return explain_order(_scene(source, design, replication, set, out), order)
 
 
 def explain_decision(
@@ -159,17 +160,17 @@ def explain_decision(
     replication: int | None = None,
     *,
     set: Settings = None,
-) -> explaining.DecisionStory:
+) -> decisions.DecisionExplanation:
     """A decision's options and scores and, with `choose`, the replication's figures had it gone another way."""
     check_arguments(nth=nth, choose=choose)
-    return explaining.explain_decision(_scene(source, design, replication, set, None), time, nth, choose)
+    return decisions.explain_decision(_scene(source, design, replication, set, None), time, nth, choose)
 
 
 def start(study: StudySource, replication: int = 0, set: Settings = None) -> "FloorModel":
     """One replication as a Mesa model, to be run a stretch at a time with `run_to`."""
     from floorsweep.agents.model import FloorModel
 
-    laid = _scene(study, None, replication, set, None).laid
+    laid = _scene(study, None, replication, set, None).prepared
     model: FloorModel = getattr(laid.participants, "model", FloorModel)(laid.simulation, laid.participants, replication)
     model.close()
     return model

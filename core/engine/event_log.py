@@ -1,10 +1,7 @@
 """The kernel's log of what happens: choosing what it holds, and reading it.
 
-listen(simulation, {Note.START, Note.FINISH})
-simulation.advance()
-notices = take_notices(simulation)
-notices[0].kind == Note.START     # one notice
-notices.of(Note.FINISH).time      # a column of many
+Call `listen`, let the simulation advance, and call `take_notices`. Then `notices[0].kind` reads one entry, and
+`notices.of(Note.FINISH).time` a column of many.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -66,7 +63,8 @@ class Notices:
 
     def where(self, chosen: NDArray[np.bool_] | Ints) -> "Notices":
         """Those that a mask or an array of positions selects."""
-        return Notices(self._rows[chosen])
+        whole_rows = self._rows.view((np.void, self._rows.itemsize))  # or NumPy would copy field by field
+        return Notices(whole_rows[chosen].view(self._rows.dtype))
 
     def of(self, *kinds: Note) -> "Notices":
         """Those of these kinds."""

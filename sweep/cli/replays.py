@@ -2,7 +2,8 @@
 
 import sys
 from contextlib import redirect_stdout
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -20,6 +21,9 @@ from floorsweep.sweep.cli.common import (
     show,
 )
 
+if TYPE_CHECKING:
+    from floorsweep.sweep.replay.target import ReplayTarget
+
 
 @command
 def trace(
@@ -32,19 +36,11 @@ def trace(
     out: Out = None,
 ) -> None:
     """Run one replication again: a timeline, an animated floor and the event log."""
-    from floorsweep.sweep.replay.target import ReplayTarget
-    from floorsweep.sweep.replay.trace import Trace
-    from floorsweep.sweep.reporting import terminal
+    from floorsweep.sweep.replay.terminal import print_trace
+    from floorsweep.sweep.replay.trace import trace_replication
 
-    found = Trace(ReplayTarget.of(source, design_from(design), replication, settings_from(set), out), start, end)
-    terminal.warn({"warnings": found.warnings})
-    print(
-        f"{found.scene.title}: minutes {found.start:,.6g} to {found.end:,.6g}, "
-        f"{len(found.rows):,} events, {len(found.decisions):,} decisions."
-    )
-    if found.is_cut:
-        print("That is as much as one page holds. Use --from for what comes after.")
-    print(f"Page: {found.page}\nEvent log: {found.page.with_name('events.csv')}")
+    found = trace_replication(_target(source, design, replication, set, out), start, end)
+    print_trace(found)
     if found.failure:
         raise SimulationError(found.failure)
 
@@ -67,21 +63,27 @@ def explain(
     as_json: Json = False,
 ) -> None:
     """Say why an order was late, or what a decision's options were."""
-    from floorsweep.sweep.replay.explain import explain_decision, explain_order
-    from floorsweep.sweep.replay.target import ReplayTarget
-    from floorsweep.sweep.reporting import terminal
+    from floorsweep.sweep.replay.explain_decision import explain_decision
+    from floorsweep.sweep.replay.explain_order import explain_order
+    from floorsweep.sweep.replay.terminal import print_decision, print_order
 
     if (decision is not None and order is not None) or (decision is None and choose is not None):
         raise InputError("give either --order, or --decision with or without --choose.")
-    with redirect_stdout(sys.stderr):
-        scene = ReplayTarget.of(source, design_from(design), replication, settings_from(set), out)
-        story = explain_order(scene, order) if decision is None else explain_decision(scene, decision, nth, choose)
+    # What the user's own code prints must not get into the JSON.
+    if decision is None:
+        with redirect_stdout(sys.stderr):
+            of_order = explain_order(_target(source, design, replication, set, out), order)
+        show(of_order.to_dict(), as_json, lambda _: print_order(of_order))
+    else:
+        with redirect_stdout(sys.stderr):
+            of_decision = explain_decision(_target(source, design, replication, set, out), decision, nth, choose)
+        show(of_decision.to_dict(), as_json, lambda _: print_decision(of_decision))
 
-    def in_words(facts: dict[str, Any]) -> None:
-        terminal.warn(facts)
-        if decision is None:
-            terminal.order(story)
-        else:
-            terminal.decision(story)
 
-    show(story.to_dict(), as_json, in_words)
+def _target(
+    source: Path, design: str | None, replication: int | None, settings: list[str] | None, out: Path | None
+) -> "ReplayTarget":
+    from floorsweep.sweep.arguments import checked_design
+    from floorsweep.sweep.replay.target import ReplayTarget
+
+    return ReplayTarget.of(source, checked_design(design_from(design)), replication, settings_from(settings), out)

@@ -10,7 +10,6 @@ from typing import Any
 
 from floorsweep.core.errors import InputError, SimulationError, shown
 from floorsweep.core.model.factory import Factory
-from floorsweep.sweep.arguments import checked_design
 from floorsweep.sweep.execution.context import Options, RunContext
 from floorsweep.sweep.execution.evaluator import Evaluator
 from floorsweep.sweep.execution.prepared_plant import PreparedPlant
@@ -30,7 +29,7 @@ class ReplayTarget:
     design: Design
     replication: int
     title: str
-    out: Path
+    out: Path  # the folder for its pages
     stored_conditions: RunConditions | None = None
     warnings: list[str] = field(default_factory=list)
 
@@ -43,21 +42,24 @@ class ReplayTarget:
         settings: Mapping[str, Any] | None,
         out: str | PathLike[str] | None,
     ) -> "ReplayTarget":
-        design = checked_design(design)
-        if folder := folder_of(source):
+        """`design` is a number from a result folder's designs.csv, or a role in its result, such as `best`."""
+        folder = _folder_of(source)
+        if folder is None:
+            if design is not None:
+                raise InputError("--design is for a result folder. With a study file, choose the design with --set.")
+            target = cls._written(Study(source, settings), replication or 0)
+        else:
             if settings:
                 raise InputError(f"--set would not replay {source}. Use it with {folder.path / 'study/study.yaml'}.")
-            scene = cls._stored(folder, design, replication)
-        elif design is not None:
-            raise InputError("--design is for a result folder. With a study file, choose the design with --set.")
-        else:
-            study = Study(source, settings)
-            replication = replication or 0
-            title = f"{study.name}, replication {replication}"
-            scene = cls(study, study.base, replication, title, HOME / f"{slug(study.name)}-trace")
+            target = cls._stored(folder, design, replication)
         if out is not None:
-            scene.out = Path(out)
-        return scene
+            target.out = Path(out)
+        return target
+
+    @classmethod
+    def _written(cls, study: Study, replication: int) -> "ReplayTarget":
+        title = f"{study.name}, replication {replication}"
+        return cls(study, study.base, replication, title, out=HOME / f"{slug(study.name)}-trace")
 
     @classmethod
     def _stored(cls, folder: Folder, design: int | str | None, replication: int | None) -> "ReplayTarget":
@@ -91,20 +93,20 @@ class ReplayTarget:
             return context.conditions
 
     @cached_property
-    def laid(self) -> PreparedPlant:
+    def prepared(self) -> PreparedPlant:
+        """The design's plant. A study of the user's own model has none, but its failure is shown."""
         evaluator = Evaluator(self.study)
         if not isinstance(self.study.base_model, Factory):
-            if failure := evaluator.run([ReplicationRange(self.design, self.replication, 1)], self.conditions)[
-                0
-            ].failure:
-                raise SimulationError(failure.message)
+            (outcome,) = evaluator.run([ReplicationRange(self.design, self.replication, 1)], self.conditions)
+            if outcome.failure:
+                raise SimulationError(outcome.failure.message)
             raise InputError(
                 "this replication ran well, and a `model` has no floor to show. Trace a study with `stations`."
             )
         return evaluator.whole(self.design, self.conditions)
 
 
-def folder_of(source: StudySource | None) -> Folder | None:
+def _folder_of(source: StudySource | None) -> Folder | None:
     if source is None or isinstance(source, Mapping) or not Path(source).is_dir():
         return None
     return Folder(Path(source))
@@ -112,8 +114,11 @@ def folder_of(source: StudySource | None) -> Folder | None:
 
 def replay_warnings(*sources: StudySource | None) -> list[str]:
     """Those of the result folders among these."""
-    folders = filter(None, map(folder_of, sources))
-    return list(dict.fromkeys(warning for folder in folders for warning in folder.replay_warnings()))
+    warnings = []
+    for source in sources:
+        if folder := _folder_of(source):
+            warnings += folder.replay_warnings()
+    return list(dict.fromkeys(warnings))
 
 
 def _design_named(folder: Folder, design: int | str | None) -> Mapping[str, Any]:

@@ -5,7 +5,6 @@ from html import escape
 from typing import Any
 
 from floorsweep.core.analysis.metrics import MACHINE_STATES, WORKER_STATES
-from floorsweep.sweep.replay.causes import Cause
 from floorsweep.sweep.reporting.bottleneck_wording import label
 from floorsweep.sweep.reporting.wording import differences_text, goal_text, products, value_text
 
@@ -239,87 +238,3 @@ def effect(entry: Mapping[str, Any], of: str, span: Sequence[float]) -> Chart:
     }
     ticks = {"tickvals": list(range(len(values))), "ticktext": values} if is_choice else {}
     return chart([trace], 260, titled(entry["variable"][-40:], **ticks), titled(goal_text(of)[:26], range=list(span)))
-
-
-STAGE_COLOURS = {
-    "backlog": GREY,
-    "queue": COLOURS["waiting"],
-    "machine": COLOURS["busy"],
-    "blocked": COLOURS["blocked"],
-    "conveyor": COLOURS["setup"],
-}
-
-
-def stages(spans: Sequence[tuple[str, str, float, float]], due: float | None) -> Chart:
-    kinds, texts, starts, ends = zip(*spans, strict=True) if spans else [()] * 4
-    lengths = [end - start for start, end in zip(starts, ends, strict=True)]
-    bars: Chart = {
-        "type": "bar",
-        "orientation": "h",
-        "base": starts,
-        "x": lengths,
-        "y": list(range(len(spans))),
-        "customdata": lengths,
-    }
-    bars |= {
-        "marker": {"color": [STAGE_COLOURS[kind] for kind in kinds]},
-        "hovertemplate": "%{customdata:,.1f} min<extra></extra>",
-    }
-    line = {
-        "type": "line",
-        "x0": due,
-        "x1": due,
-        "yref": "paper",
-        "y0": 0,
-        "y1": 1,
-        "line": {"color": COLOURS["down"], "dash": "dash"},
-        "name": "due",
-        "showlegend": True,
-    }
-    return chart(
-        [bars | {"showlegend": False}],
-        100 + 24 * len(spans),
-        titled("Minute"),
-        rows_axis(texts),
-        shapes=[line] * (due is not None),
-        showlegend=True,
-    )
-
-
-def causes(root: Cause) -> Chart:
-    words = {
-        "was down": "down",
-        "blocked by": "blocked",
-        "waiting for": "waiting",
-        "set up": "setup",
-        "off": "off",
-        "busy": "busy",
-        "processing": "busy",
-        "machine": "busy",
-    }
-    trace: dict[str, Any] = {"ids": [], "parents": [], "labels": [], "values": [], "customdata": []}
-    colours, line = [], list[str]()
-    for number, (depth, cause) in enumerate(root.lines()):
-        line[depth:] = [str(number)]
-        facts = (
-            line[-1],
-            line[-2] if depth else "",
-            safe(cause.text),
-            0 if cause.parts else cause.minutes,
-            cause.minutes,
-        )
-        for column, fact in zip(trace.values(), facts, strict=True):
-            column.append(fact)
-        colours.append(
-            next((COLOURS[state] for word, state in words.items() if word in cause.text), COLOURS["starved"])
-        )
-    text = "%{label}: %{customdata:,.1f} min"
-    trace |= {
-        "type": "icicle",
-        "sort": False,
-        "marker": {"colors": colours},
-        "texttemplate": text,
-        "hovertemplate": f"{text}<extra></extra>",
-        "leaf": {"opacity": 1},
-    }
-    return chart([trace], 560, uniformtext={"minsize": 10, "mode": "hide"})

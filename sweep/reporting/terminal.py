@@ -10,7 +10,6 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from floorsweep.core.kernel.codes import TICKS_PER_MINUTE
 from floorsweep.core.times import spelled
 from floorsweep.sweep.reporting import tabulation, wording
 from floorsweep.sweep.reporting.bottleneck_wording import bottleneck_text, gains_table, omissions
@@ -122,40 +121,6 @@ def comparison(summary: Summary) -> None:
         )
     table(rows, 2, 40)
     warn(summary)
-
-
-def order(story: Any) -> None:
-    say(story.sentence + "\n", "bold")
-    for depth, cause in story.causes.lines():
-        say(f"{cause.minutes:12,.2f} min  {'    ' * depth}{cause.text}")
-    say(f"\nGraph: {story.page}")
-
-
-def decision(story: Any) -> None:
-    from floorsweep.sweep.replay.trace import option_text
-
-    found = story.decision
-    say(
-        f"At minute {found.time / TICKS_PER_MINUTE:,.4f}, {found.decider} "
-        f"{'waited' if found.chosen < 0 else f'took option {found.chosen + 1}'}.",
-        "bold",
-    )
-    scored = found.options[0].score is not None
-    features = list(found.options[0].features) if scored else ["time", "waited", "work_left"]
-    rows = [["Option", "Task", *features, *["Score (lowest wins)"] * scored]]
-    for place, option in enumerate(found.options):
-        cells = [f"{option.features[name]:,.4g}" for name in features] + ([f"{option.score:,.5g}"] if scored else [])
-        rows.append([f"{place + 1}{' *' * (place == found.chosen)}", option_text(option), *cells])
-    table(rows, 2, 1000)
-    if story.instead is not None:
-        instead = f"With option {story.instead}" if story.instead else "Waiting"
-        table(
-            [
-                ["Metric", "As it went", instead],
-                *([name, f"{a:,.6g}", f"{b:,.6g}"] for name, (a, b) in story.metrics.items()),
-            ]
-        )
-        say("\nThese are one replication's figures. To judge a policy, use `floorsweep compare`.")
 
 
 def forecast(summary: Summary) -> None:

@@ -18,8 +18,9 @@ from floorsweep.core.engine.simulation import Simulation
 from floorsweep.core.errors import Deadlock
 from floorsweep.core.kernel.codes import HORIZON, TICKS_PER_MINUTE, Event, Note, Status
 from floorsweep.sweep.execution.evaluator import Evaluator
-from floorsweep.sweep.replay.causes import Tracer
-from floorsweep.sweep.replay.recording import Recording
+from floorsweep.sweep.replay.attribution import causes_of
+from floorsweep.sweep.replay.replayer import Replayer
+from floorsweep.sweep.replay.stages import stages_of
 from floorsweep.sweep.storage.replications import RunConditions
 
 pytestmark = pytest.mark.kernel
@@ -140,15 +141,13 @@ def test_a_deadlock_is_real(seed):
 def test_a_trace_is_the_same_replication_and_causes_add_up(seed):
     found = sound(seed)
     plant = laid(found)
-    recording = Recording(plant, 0, with_decisions=True).skip_to(0).record(HORIZON, 500 * TICKS_PER_MINUTE)
-    np.testing.assert_array_equal(recording.run.simulation.results(), plant.simulation.replicate(0, 1))
-    arrivals = {
-        order: (time, station)
-        for order, time, station in recording.of(Note.ARRIVE)[["order", "time", "station"]].tolist()
-    }
-    for order, end in [pair for pair in recording.of(Note.DELIVER)[["order", "time"]].tolist() if pair[0] >= 0][-3:]:
-        causes = Tracer(recording, order).explain(arrivals[order][0], end, arrivals[order][1])
-        assert causes.minutes == pytest.approx((end - arrivals[order][0]) / TICKS_PER_MINUTE)
+    replayer = Replayer(plant, 0, set(Note), with_decisions=True).skip_to(0).record(HORIZON, 500 * TICKS_PER_MINUTE)
+    np.testing.assert_array_equal(replayer.simulation.results(), plant.simulation.replicate(0, 1))
+    arrivals = {notice.order: notice for notice in replayer.notices.of(Note.ARRIVE)}
+    for delivery in [notice for notice in replayer.notices.of(Note.DELIVER) if notice.order >= 0][-3:]:
+        arrival = arrivals[delivery.order]
+        causes = causes_of(replayer, arrival.order, stages_of(replayer.notices, arrival, delivery.time))
+        assert causes.minutes == pytest.approx((delivery.time - arrival.time) / TICKS_PER_MINUTE)
         for _, cause in causes.lines():
             assert not cause.parts or sum(part.minutes for part in cause.parts.values()) == pytest.approx(cause.minutes)
 

@@ -1,0 +1,94 @@
+"""A decision as it is kept from a replay: who chose, among what, and by which scores."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from floorsweep.core.arrays import Floats
+from floorsweep.core.engine.decisions import PendingDecision
+from floorsweep.core.kernel.codes import NONE, TICKS_PER_MINUTE
+from floorsweep.sweep.execution.prepared_plant import PreparedPlant
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    """A task that could be picked."""
+
+    kind: str
+    """`job`, or the work that calls for a worker: `repair`, `setup`, `load`, `process` or `unload`."""
+    station: str
+    order: str
+    """Empty for work without a job."""
+    product: str | None
+    features: dict[str, float]
+    """Those that the policy measures, by name. Times are in minutes."""
+    score: float | None
+    """The lowest wins. An agent gives none."""
+
+    @property
+    def text(self) -> str:
+        if self.kind == "job":
+            return f"order {self.order} ({self.product}) at {self.station}"
+        return f"{self.kind} at {self.station}"
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """A choice by a worker or a station."""
+
+    time: int
+    """In clock ticks. See `minute`."""
+    nth: int
+    """Its number within its instant, from 1."""
+    decider: str
+    worker: int
+    """The decider's index among the workers, or -1 for a station."""
+    options: list[Option]
+    chosen: int
+    """An index into `options`, or -1 if the decider waited."""
+
+    @property
+    def minute(self) -> float:
+        return self.time / TICKS_PER_MINUTE
+
+    @property
+    def waited(self) -> bool:
+        return self.chosen == NONE
+
+
+class Overrule(NamedTuple):
+    """The choice to make instead, at the decision with this `time` and `nth`."""
+
+    time: int
+    nth: int
+    choice: int
+
+
+def options_of(pending: PendingDecision, prepared: PreparedPlant) -> list[Option]:
+    terms = prepared.factory.policies[pending.policy].terms
+    tasks = pending.facts()
+    features = pending.features() / TICKS_PER_MINUTE
+    scores = _scores(pending, features, prepared)
+    return [
+        Option(
+            kind=task.kind,
+            station=task.station,
+            order=task.order_name if task.product else "",
+            product=task.product,
+            features=dict(zip(terms, values, strict=True)),
+            score=score,
+        )
+        for task, values, score in zip(tasks, features.tolist(), scores, strict=True)
+    ]
+
+
+def _scores(pending: PendingDecision, features: Floats, prepared: PreparedPlant) -> list[float | None]:
+    policy = prepared.factory.policies[pending.policy]
+    network = prepared.participants.networks.get(pending.policy)
+    scores: list[float | None]
+    if network is not None:
+        scores = network.scores(pending).tolist()
+    elif policy.is_outside:
+        scores = [None] * len(features)
+    else:
+        scores = (features @ list(policy.terms.values())).tolist()
+    return scores

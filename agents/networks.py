@@ -18,9 +18,9 @@ from floorsweep.core.engine.decisions import PendingDecision
 from floorsweep.core.engine.simulation import Simulation
 from floorsweep.core.errors import SimulationError
 from floorsweep.core.kernel.codes import NEVER, NONE, TICKS_PER_MINUTE, Status
-from floorsweep.core.kernel.dispatch import TASK_FACTS
 from floorsweep.core.kernel.loop import resume
 from floorsweep.core.kernel.state import Floor, floor_at
+from floorsweep.core.kernel.task_views import TASK_FACTS
 from floorsweep.core.model.factory import Factory
 from floorsweep.core.model.policies import Network
 

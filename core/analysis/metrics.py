@@ -1,40 +1,34 @@
 """Metrics: their names and units, a replication's row of them, and estimates from many rows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from floorsweep.core.analysis.quantiles import LEVEL, pool_quantiles
+from floorsweep.core.analysis import measures
+from floorsweep.core.analysis.measures import Knot, Lone, Measure, Term
+from floorsweep.core.analysis.quantiles import pool_quantiles
 from floorsweep.core.arrays import Floats
-from floorsweep.core.kernel.codes import TICKS_PER_HOUR, TICKS_PER_MINUTE, Duty, Share, Total
-from floorsweep.core.kernel.tallies import GROUP_CELLS, GROUP_SUMS, KNOTS
+from floorsweep.core.engine.layout.gauges import OWNERS, Gauges
+from floorsweep.core.kernel.codes import Tally
+from floorsweep.core.kernel.results import MAKESPAN_CELL, gauge_cell, tally_cell
+from floorsweep.core.kernel.tallies import KNOTS
 from floorsweep.core.model.distributions import Distribution, standard_deviation
 from floorsweep.core.model.factory import Factory
 from floorsweep.core.model.plant import Plant
 
-Sum = dict[int, float]  # of cells in the kernel's row of results
-
-MACHINE_STATES = ("busy", "setup", "down", "blocked", "starved", "waiting", "off")
-WORKER_STATES = ("working", "walking", "idle")
-ORDER_TIMES = ("delivery_time", "delivery_time_p95", "flow_time", "tardiness", "makespan")
+MACHINE_STATES = tuple(measure.name for measure in measures.OF_MACHINE_STATES)
+WORKER_STATES = tuple(measure.name for measure in measures.OF_WORKER_STATES)
+ORDER_TIMES = tuple(name for name, unit in measures.UNITS.items() if unit == "min")
+GROWTH = measures.GROWTH
+_WHOLE = ""  # the plant itself, as the owner of a measure
 HEADLINE = (
     *("throughput", "wip", "utilization", "worker_utilization", "delivery_time", "delivery_time_p95"),
     *("flow_time", "on_time", "tardiness", "makespan", "unfinished"),
 )
-UNITS = {
-    **dict.fromkeys(ORDER_TIMES, "min"),
-    **dict.fromkeys([*MACHINE_STATES, *WORKER_STATES, "overtime", "on_time"], "share"),
-    **dict.fromkeys(["utilization", "worker_utilization"], "share"),
-    **dict.fromkeys(["throughput", "scrapped", "reworked"], "per h"),
-    **dict.fromkeys(["wip", "queue"], "jobs"),
-    "unfinished": "orders",
-    "on_duty": "workers",
-    "taken": "pallets",
-}
-GROWTH = "growth"  # the change in parts ordered but not finished, over the window
 
 
 def kind(metric: str) -> str:
@@ -93,11 +87,11 @@ class Metrics:
 
     def knots(self, rows: Floats, prefix: str) -> Floats:
         """The order statistics of the plant's delivery times, or of one product's."""
-        first = self.place[_knot(prefix + "delivery_time_p95", 0)]
+        first = self.place[prefix + measures.knot_name(0)]
         return rows[..., first : first + len(KNOTS)]
 
     def unit(self, name: str) -> str:
-        return UNITS.get(kind(name), "") if self.helpers else ""
+        return measures.UNITS.get(kind(name), "") if self.helpers else ""
 
     def pseudo_values(self, rows: Floats, names: Sequence[str]) -> Floats:
         """From rows by design and replication, values whose mean is the pooled estimate and whose spread gives its
@@ -129,15 +123,12 @@ def t_value(count: int, error: float = 0.025) -> float:
 
 def interval(values: Floats, axis: int = 0, error: float = 0.05) -> tuple[Floats, Floats]:
     """The mean and the half-width of Student's interval, which is NaN for a single value. Metrics need `intervals`."""
-    count, mean = values.shape[axis], values.mean(axis=axis)
+    count = values.shape[axis]
+    mean = values.mean(axis=axis)
     if count == 1:
         return mean, np.full_like(mean, np.nan)
     half_width = t_value(count, error / 2) * values.std(axis=axis, ddof=1) / np.sqrt(count)
     return mean, np.where(half_width < 1e-13 * np.abs(mean), 0.0, half_width)
-
-
-def _knot(metric: str, index: int) -> str:
-    return f"{metric.removesuffix('p95')}q{KNOTS[index]:g}"
 
 
 def _random_stops(plant: Plant) -> Iterator[RandomStop]:
@@ -155,100 +146,94 @@ def _random_stops(plant: Plant) -> Iterator[RandomStop]:
                 yield RandomStop(name, station.machines, clock == "busy", between, length.average, met)
 
 
-class Readings:
-    """Turns the kernel's rows of results into rows of metrics. Each column is one sum of cells over another."""
+class _Ratio(NamedTuple):
+    """Two sums of cells in the kernel's row of results, each as the factor of each cell."""
+
+    top: dict[int, float]
+    bottom: dict[int, float]  # empty where nothing is divided
+
+
+class _Cells:
+    """Finds the terms of measures in the kernel's row of results."""
 
     def __init__(self, factory: Factory) -> None:
-        self._metrics: dict[str, tuple[Sum, Sum]] = {}
-        self._helpers: dict[str, tuple[Sum, Sum]] = {}
-        self._weights: dict[str, str] = {}
-        plant, self._time = factory.plant, {1 + Total.TIME: 1.0}
-        stations = {name: 1 + len(Total) + len(Share) * index for index, name in enumerate(plant.stations)}
-        first = 1 + len(Total) + len(Share) * len(stations)
-        crews = {name: first + len(Duty) * index for index, name in enumerate(plant.crews)}
-        first += len(Duty) * len(crews)
-        groups = first + len(plant.pallets)
+        self._gauges = Gauges(factory.plant)
+        self._groups = {name: group for group, name in enumerate([_WHOLE, *factory.reported])}
 
-        self._helpers["window"] = {1 + Total.TIME: 1 / TICKS_PER_MINUTE}, {}
-        self._helpers[GROWTH] = {1 + Total.GROWTH: 1}, {}
-        self._add_group("", groups, factory.has_due_dates)
-        self._add("wip", {1 + Total.WIP: 1}, self._time)
-        self._add("utilization", _cells(stations.values(), [Share.BUSY]), _cells(stations.values(), range(7)))
-        if crews:
-            self._helpers["worker_time"] = _cells(crews.values(), range(3), 1 / TICKS_PER_MINUTE), {}
-            working = _cells(crews.values(), [Duty.WORKING])
-            self._add("worker_utilization", working, _cells(crews.values(), range(3)), "worker_time")
-        if factory.book:
-            self._metrics["makespan"] = {0: 1 / TICKS_PER_MINUTE}, {}
-        for name, cell in stations.items():
-            station = plant.stations[name]
-            quality = bool(station.scrap or station.rework or any(mode.job == "scrap" for mode in station.failures))
-            self._add_station(f"stations.{name}.", cell, quality)
-        for name, cell in crews.items():
-            self._add_crew(f"crews.{name}.", cell)
-        for index, name in enumerate(plant.pallets):
-            self._add(f"pallets.{name}.taken", {first + index: 1}, self._time)
-        for index, name in enumerate(factory.reported, 1):
-            self._add_group(f"products.{name}.", groups + index * GROUP_CELLS, factory.has_due_dates)
+    def _cell(self, source: IntEnum | Knot | Lone, owner: str) -> int:
+        if isinstance(source, Lone):
+            return MAKESPAN_CELL
+        if isinstance(source, Knot):
+            return tally_cell(self._gauges.count, self._groups[owner], Tally.KNOTS + source.number)
+        if isinstance(source, Tally):
+            return tally_cell(self._gauges.count, self._groups[owner], source)
+        return gauge_cell(self._gauges.place(source, owner))
 
-        names = [
-            *(name for name in HEADLINE if name in self._metrics),
-            *(n for n in self._metrics if n not in HEADLINE),
-        ]
-        stops = tuple(_random_stops(plant))
+    def _sum(self, terms: Sequence[Term], owner: str) -> dict[int, float]:
+        owners = [owner]
+        for kind in OWNERS:
+            if owner == _WHOLE and any(isinstance(term.source, kind) for term in terms):
+                owners = self._gauges.owners(kind)
+        return {self._cell(term.source, each): term.factor for each in owners for term in terms}
+
+    def ratio(self, measure: Measure, owner: str) -> _Ratio:
+        return _Ratio(self._sum(measure.top, owner), self._sum(measure.bottom, owner))
+
+
+class _Column(NamedTuple):
+    measure: Measure
+    owner: str
+    prefix: str
+
+    @property
+    def name(self) -> str:
+        return self.prefix + self.measure.name
+
+    @property
+    def weight(self) -> str | None:
+        weight = self.measure.weight
+        if weight is None or weight == measures.WINDOW:
+            return weight
+        return self.prefix + weight
+
+
+def _columns(factory: Factory) -> list[_Column]:
+    columns = [_Column(measure, _WHOLE, "") for measure in measures.OF_WHOLE]
+    for section in measures.SECTIONS:
+        for owner in section.names(factory):
+            columns += [_Column(measure, owner, f"{section.key}.{owner}.") for measure in section.measures]
+    return [column for column in columns if column.measure.applies(factory, column.owner)]
+
+
+def _headline_first(column: _Column) -> int:
+    return HEADLINE.index(column.name) if column.name in HEADLINE else len(HEADLINE)
+
+
+class Readings:
+    """Turns the kernel's rows of results into rows of metrics."""
+
+    def __init__(self, factory: Factory) -> None:
+        columns = _columns(factory)
+        shown = sorted((column for column in columns if column.measure.unit), key=_headline_first)
+        helpers = [column for column in columns if not column.measure.unit]
         self.metrics = Metrics(
-            tuple(names), tuple(self._helpers), tuple(self._weights.items()), stops, plant.demand.is_endless
+            names=tuple(column.name for column in shown),
+            helpers=tuple(column.name for column in helpers),
+            weights=tuple((column.name, column.weight) for column in columns if column.weight),
+            stops=tuple(_random_stops(factory.plant)),
+            endless=factory.plant.demand.is_endless,
         )
-        ratios = [self._metrics.get(name) or self._helpers[name] for name in self.metrics.columns]
-        sums = [ratio[0] for ratio in ratios] + [ratio[1] or {0: 0.0} for ratio in ratios]
+        cells = _Cells(factory)
+        ratios = [cells.ratio(column.measure, column.owner) for column in (*shown, *helpers)]
+        nothing = {MAKESPAN_CELL: 0.0}  # NumPy cannot add up an empty run of cells
+        sums = [ratio.top for ratio in ratios] + [ratio.bottom or nothing for ratio in ratios]
         self._cells = np.array([cell for terms in sums for cell in terms])
         self._factors = np.array([factor for terms in sums for factor in terms.values()], float)
         self._starts = np.cumsum([0, *map(len, sums[:-1])])
-        self._undivided = np.array([not ratio[1] for ratio in ratios])
-
-    def _add(self, name: str, top: Sum, bottom: Sum, weight: str = "window") -> None:
-        self._metrics[name], self._weights[name] = (top, bottom), weight
-
-    def _add_station(self, prefix: str, cell: int, quality: bool) -> None:
-        tops: dict[str, Sum] = {state: {cell + index: 1} for index, state in enumerate(MACHINE_STATES)}
-        tops["starved"][cell + Share.UNATTENDED] = -1
-        tops["waiting"][cell + Share.UNATTENDED] = 1
-        for state, top in tops.items():
-            self._add(prefix + state, top, _cells([cell], range(7)))
-        self._add(prefix + "queue", {cell + Share.QUEUE: 1}, self._time)
-        if quality:
-            self._add(prefix + "scrapped", {cell + Share.SCRAPPED: TICKS_PER_HOUR}, self._time)
-            self._add(prefix + "reworked", {cell + Share.REWORKED: TICKS_PER_HOUR}, self._time)
-
-    def _add_crew(self, prefix: str, cell: int) -> None:
-        on_duty = _cells([cell], range(3))
-        self._helpers[prefix + "time"] = _cells([cell], range(3), 1 / TICKS_PER_MINUTE), {}
-        for state in (*WORKER_STATES, "overtime"):
-            self._add(prefix + state, {cell + Duty[state.upper()]: 1}, on_duty, prefix + "time")
-        self._add(prefix + "on_duty", on_duty, self._time)
-
-    def _add_group(self, prefix: str, first: int, due_dates: bool) -> None:
-        cell = {name: first + index for index, name in enumerate(GROUP_SUMS)}
-        orders, weight, knots = {cell["orders"]: 1.0}, prefix + "orders", first + len(GROUP_SUMS)
-        self._helpers[weight] = orders, {}
-        self._add(prefix + "throughput", {cell["parts"]: TICKS_PER_HOUR}, self._time)
-        self._add(prefix + "delivery_time", {cell["delivery"]: 1 / TICKS_PER_MINUTE}, orders, weight)
-        self._add(prefix + "delivery_time_p95", {knots + KNOTS.tolist().index(LEVEL): 1 / TICKS_PER_MINUTE}, {}, weight)
-        self._add(prefix + "flow_time", {cell["flow"]: 1 / TICKS_PER_MINUTE}, orders, weight)
-        if due_dates:
-            self._add(prefix + "on_time", {cell["on_time"]: 1}, orders, weight)
-            self._add(prefix + "tardiness", {cell["tardiness"]: 1 / TICKS_PER_MINUTE}, orders, weight)
-            self._helpers[prefix + "least_slack"] = {cell["least_slack"]: 1 / TICKS_PER_MINUTE}, {}
-        self._metrics[prefix + "unfinished"] = {cell["unfinished"]: 1}, {}
-        for index in range(len(KNOTS)):
-            self._helpers[_knot(prefix + "delivery_time_p95", index)] = {knots + index: 1 / TICKS_PER_MINUTE}, {}
+        self._undivided = np.array([not ratio.bottom for ratio in ratios])
 
     def __call__(self, results: Floats) -> Floats:
         sums = np.add.reduceat(results[:, self._cells] * self._factors, self._starts, axis=1)
         tops, bottoms = np.hsplit(sums, 2)
         with np.errstate(invalid="ignore", divide="ignore"):
             return np.where(self._undivided, tops, np.maximum(tops, 0) / bottoms)
-
-
-def _cells(firsts: Iterable[int], offsets: Sequence[int], factor: float = 1.0) -> Sum:
-    return {first + offset: factor for first in firsts for offset in offsets}

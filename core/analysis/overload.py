@@ -7,7 +7,7 @@ import numpy as np
 from floorsweep.core.capacity.bounds import Capacity
 from floorsweep.core.capacity.pace import order_gap
 from floorsweep.core.engine.simulation import Simulation
-from floorsweep.core.kernel.codes import HORIZON, TICKS_PER_MINUTE, Total
+from floorsweep.core.kernel.codes import TICKS_PER_MINUTE, Total
 from floorsweep.core.model.distributions import Distribution
 from floorsweep.core.model.factory import Factory
 from floorsweep.core.times import LONGEST, WEEK, ticks
@@ -29,10 +29,9 @@ class Watched:
 
     def __init__(self, run: Steppable, replication: int) -> None:
         self.run = run
-        self._time = self._area = 0.0
-        floor = run.simulation.block.root
-        floor["warmup"] = floor["length"] = HORIZON
-        floor["by_orders"] = False
+        self._time = 0.0
+        self._area = 0.0
+        run.simulation.stay_in_warmup()
         run.begin(replication)
 
     def open_parts(self, until: float) -> float:

@@ -19,23 +19,30 @@ def _within(time: float, knots: Floats, orders: float) -> float:
         return orders
     while knots[knot] > time:
         knot -= 1
-    above, next_above = orders + 1 - knot_rank(knot, orders), orders + 1 - knot_rank(knot + 1, orders)
+    above = orders + 1 - knot_rank(knot, orders)
+    next_above = orders + 1 - knot_rank(knot + 1, orders)
     way = (time - knots[knot]) / (knots[knot + 1] - knots[knot])
     return min(math.floor(orders + 1 + 1e-9 - above * (next_above / above) ** way), orders - next_above)
 
 
 @compiled
 def _quantile(share: float, knots: Floats, orders: Floats) -> float:
-    low, high, wanted = -1.0, 0.0, 0.0
+    low = -1.0
+    high = 0.0
+    wanted = 0.0
     for row in range(len(orders)):
         wanted += orders[row]
         high = max(high, knots[row, len(KNOTS) - 1])
     wanted = max(min(share, 1.0) * wanted - 1e-9, 0.5)
     for _ in range(44):
-        middle, count = (low + high) / 2, 0.0
+        middle = (low + high) / 2
+        count = 0.0
         for row in range(len(orders)):
             count += _within(middle, knots[row], orders[row])
-        low, high = (low, middle) if count >= wanted else (middle, high)
+        if count >= wanted:
+            high = middle
+        else:
+            low = middle
     for row in range(len(orders)):  # an order's own time, exactly, where the search closed in on one
         for knot in range(len(KNOTS)):
             if low < knots[row, knot] < high:
@@ -46,7 +53,10 @@ def _quantile(share: float, knots: Floats, orders: Floats) -> float:
 @compiled
 def _pool(knots: Floats, orders: Floats, values: Floats) -> None:
     """Woodruff's method: the error of the share of orders within the quantile, times the quantile's slope."""
-    count, total, within, squares = len(orders), 0.0, 0.0, 0.0
+    count = len(orders)
+    total = 0.0
+    within = 0.0
+    squares = 0.0
     quantile = _quantile(LEVEL, knots, orders)
     for row in range(count):
         values[row] = _within(quantile, knots[row], orders[row])

@@ -14,7 +14,8 @@ class RareStops:
     """Its figures are by design, then by stop."""
 
     def __init__(self, metrics: Metrics, rows: Floats) -> None:
-        self._stops = stops = sorted(metrics.stops, key=lambda stop: -stop.met_length)
+        stops = sorted(metrics.stops, key=lambda stop: -stop.met_length)
+        self._stops = stops
         means = np.nan_to_num(rows).mean(axis=1)
         window = means[:, [metrics.place["window"]]]
         busy = means[:, [metrics.place[f"stations.{stop.station}.busy"] for stop in stops]]

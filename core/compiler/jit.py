@@ -2,6 +2,8 @@
 
 Left to itself, Numba optimizes each function again together with all that it calls, which takes minutes here.
 There is no fast-math, so results do not depend on the processor's instructions.
+
+The decorators hand back the function itself. So under NUMBA_DISABLE_JIT=1, the same code runs as plain Python.
 """
 
 import hashlib
@@ -19,7 +21,6 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.imputils import lower_builtin
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import intrinsic
 
 from floorsweep.core.errors import InputError
 
@@ -36,7 +37,8 @@ class _Fragment(JITCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
     def _get_module_for_linking(self) -> Any:
-        module, needed = self._final_module.clone(), list(dict.fromkeys(self._linking_libraries))
+        module = self._final_module.clone()
+        needed = list(dict.fromkeys(self._linking_libraries))
         own = {function.name for function in module.functions if not function.is_declaration}
         for library in needed:
             if isinstance(library, _Fragment):
@@ -54,7 +56,10 @@ def _register(function: F, *attributes: str) -> F:
     @cache
     def translate(arguments: tuple[Any, ...]) -> Any:
         flags = compiler.Flags()
-        flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.no_rewrites = True
+        flags.no_compile = True
+        flags.no_cpython_wrapper = True
+        flags.no_cfunc_wrapper = True
+        flags.no_rewrites = True
         flags.error_model = "numpy"
         target = cpu_target.target_context
         library = _Fragment(target.codegen(), function.__name__)
@@ -96,29 +101,22 @@ def inlined(function: F) -> F:
     return _register(function, "alwaysinline")
 
 
-def _select(_: Any, condition: Any, yes: Any, no: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        choice = builder.select(*arguments)
-        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
-        return choice
-
-    return types.int64(types.boolean, types.int64, types.int64), emit
-
-
-pick: Callable[[bool, int, int], int] = intrinsic(_select)  # `yes if condition else no`, and never a branch
+def sources_digest(core: Path, own: Path) -> str:
+    """Of all that an entry in the file `own` can call, and of the bounds-check switch."""
+    sources = [path for package in ("kernel", "compiler") for path in sorted((core / package).rglob("*.py"))]
+    digest = hashlib.sha256(b"checked" if config.BOUNDSCHECK else b"unchecked")
+    for path in [*sources, own]:
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
 
 
 def entry(function: F) -> F:
     """Compile on the first call from Python, and keep the machine code on disk.
 
-    Numba keys its cache on the processor and on the function's own file only. The sources it calls and the
-    bounds-check switch go into the cache's file name here, so an edit anywhere in them is never missed.
+    Numba keys its cache on the processor and on the function's own file only. A digest of the other sources goes into
+    the cache's file name here, so an edit anywhere in them is never missed.
     """
-    core = Path(__file__).parents[1]
-    sources = [path for package in ("kernel", "compiler") for path in sorted((core / package).rglob("*.py"))]
-    sources.append(Path(inspect.getfile(function)))
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources) + bytes([bool(config.BOUNDSCHECK)]))
-    function.__qualname__ += f"_{digest.hexdigest()[:16]}"
+    function.__qualname__ += "_" + sources_digest(Path(__file__).parents[1], Path(inspect.getfile(function)))
     try:
         return cast(F, njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function))
     except RuntimeError:  # Numba has tried the package's folder, then the user's cache folder
@@ -130,6 +128,8 @@ def entry(function: F) -> F:
 
 def load(function: Any, signature: str, on_compile: Callable[[], object]) -> None:
     """Load an entry's machine code, or make it. Other processes on this machine wait for that, then load it."""
+    if config.DISABLE_JIT or function.signatures:
+        return
     announce = cache(on_compile)  # Numba also reports each helper of its own that it compiles on the way
 
     class Listener(event.Listener):  # type: ignore[misc]
@@ -138,9 +138,6 @@ def load(function: Any, signature: str, on_compile: Callable[[], object]) -> Non
 
         def on_end(self, _: object) -> None: ...
 
-    if not function.signatures:
-        with (
-            FileLock(Path(function.stats.cache_path, "compiling.lock")),
-            event.install_listener("numba:compile", Listener()),
-        ):
-            function.compile(sigutils.normalize_signature(signature)[0])  # in the form under which a call seeks it
+    lock = FileLock(Path(function.stats.cache_path, "compiling.lock"))
+    with lock, event.install_listener("numba:compile", Listener()):
+        function.compile(sigutils.normalize_signature(signature)[0])  # in the form under which a call seeks it

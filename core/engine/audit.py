@@ -10,7 +10,8 @@ from floorsweep.core.kernel.codes import NONE, TICKS_PER_MINUTE, Duty, Total
 
 def _may_come_back(block: Block) -> NDArray[np.bool_]:
     """By station: whether a job can go from it straight back to it."""
-    steps, products = block["steps"], block["products"]
+    steps = block["steps"]
+    products = block["products"]
     found = np.zeros(len(block["stations"]), bool)
     if products["shuffled"].any() or products["parts"].any():
         return ~found
@@ -21,9 +22,15 @@ def _may_come_back(block: Block) -> NDArray[np.bool_]:
 
 
 def audit(block: Block) -> None:
-    floor, stations, machines, workers = block.root, block["stations"], block["machines"], block["workers"]
-    jobs, orders = block["jobs"][: floor["used_jobs"]], block["orders"][: floor["used_orders"]]
-    jobs, activities, levels = jobs[jobs["order"] != NONE], block["activities"], block["gauges"]["level"]
+    floor = block.root
+    stations = block["stations"]
+    machines = block["machines"]
+    workers = block["workers"]
+    jobs = block["jobs"][: floor["used_jobs"]]
+    orders = block["orders"][: floor["used_orders"]]
+    jobs = jobs[jobs["order"] != NONE]
+    activities = block["activities"]
+    levels = block["gauges"]["level"]
     buffered = np.bincount(jobs["station"][(jobs["holder"] == NONE) & (jobs["missing"] == 0)], minlength=len(stations))
     engaged = workers["activity"] != NONE
     teams = np.bincount(workers["activity"][engaged], minlength=len(activities))

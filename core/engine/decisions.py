@@ -9,8 +9,8 @@ from floorsweep.core.arrays import Floats
 from floorsweep.core.compiler.memory import Block, cell_of
 from floorsweep.core.engine.names import Names
 from floorsweep.core.kernel.codes import NEVER, NONE, TICKS_PER_MINUTE, Phase
-from floorsweep.core.kernel.dispatch import TASK_FACTS
 from floorsweep.core.kernel.state import Floor
+from floorsweep.core.kernel.task_views import TASK_FACTS
 from floorsweep.core.model.factory import Factory
 from floorsweep.core.model.policies import FEATURES
 

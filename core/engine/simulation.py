@@ -17,8 +17,8 @@ from floorsweep.core.engine.names import Names
 from floorsweep.core.errors import Deadlock, SimulationError
 from floorsweep.core.kernel.codes import HORIZON, NEVER, NONE, Action, Status
 from floorsweep.core.kernel.loop import advance
+from floorsweep.core.kernel.results import row_width
 from floorsweep.core.kernel.state import Floor
-from floorsweep.core.kernel.tallies import GROUP_CELLS
 from floorsweep.core.model.factory import Factory
 from floorsweep.core.times import ticks
 
@@ -46,7 +46,7 @@ class Simulation:
     def __init__(self, factory: Factory, block: Block | None = None) -> None:
         self.factory = factory
         self.block = block or lay_out(factory)
-        self._width = 1 + len(self.block["gauges"]) + GROUP_CELLS * len(self.block["groups"])
+        self._width = row_width(len(self.block["gauges"]), len(self.block["groups"]))
 
     @cached_property
     def names(self) -> Names:

@@ -3,7 +3,7 @@
 from floorsweep.core.compiler.jit import compiled
 from floorsweep.core.kernel.activities import dismiss, join, refresh, update_machine
 from floorsweep.core.kernel.codes import Action, Event
-from floorsweep.core.kernel.events import schedule, wake_crew, wake_station
+from floorsweep.core.kernel.events import ASKED_FOR, schedule, wake_crew, wake_station
 from floorsweep.core.kernel.foresight import redraw
 from floorsweep.core.kernel.orders import ADDED, place_order
 from floorsweep.core.kernel.state import Floor, Request
@@ -13,7 +13,7 @@ from floorsweep.core.kernel.state import Floor, Request
 def carry_out(floor: Floor, request: Request) -> None:
     subject = request.subject
     if request.action == Action.ALARM:
-        schedule(floor, request.time, Event.ALARM.value, 1)
+        schedule(floor, request.time, Event.ALARM.value, ASKED_FOR)
     elif request.action == Action.ORDER:
         place_order(floor, ADDED + floor.added, subject, request.target, request.priority, request.time)
         floor.added += 1

@@ -12,8 +12,10 @@ from floorsweep.core.kernel.tallies import count, shift
 @inlined
 def _show(floor: Floor, machine: Machine, index: int, state: int) -> None:
     count(floor, machine.gauges + machine.state, floor.now - machine.since)
-    machine.state, machine.since = state, floor.now
-    note(floor, Note.MACHINE.value, machine.station, index, machine.job if machine.jobs else NONE, NONE, state)
+    machine.state = state
+    machine.since = floor.now
+    job = machine.job if machine.jobs > 0 else NONE
+    note(floor, Note.MACHINE.value, machine.station, index, job, NONE, state)
 
 
 @inlined
@@ -49,7 +51,8 @@ def restate(floor: Floor, index: int) -> None:
 def set_duty(floor: Floor, index: int, state: int) -> None:
     worker = floor.workers[index]
     count(floor, floor.crews[worker.crew].gauges + worker.state, floor.now - worker.since)
-    worker.state, worker.since = state, floor.now
+    worker.state = state
+    worker.since = floor.now
     machine = NONE if worker.activity == NONE else floor.activities[worker.activity].machine
     note(floor, Note.WORKER.value, worker.station, machine, NONE, index, state)
 
@@ -65,35 +68,50 @@ def walk_time(floor: Floor, worker: Worker, station: int) -> int:
     pace = floor.crews[worker.crew].pace
     if pace == 0 or worker.station == NONE:
         return 0
-    here, there = floor.stations[worker.station], floor.stations[station]
+    here = floor.stations[worker.station]
+    there = floor.stations[station]
     return int(pace * (abs(here.x - there.x) + abs(here.y - there.y)) + 0.5)
+
+
+@inlined
+def begin_working(floor: Floor, index: int) -> None:
+    """A worker is at the machine. Helpers do not count toward the hands that the work needs."""
+    worker = floor.workers[index]
+    if worker.gain == 0:
+        floor.activities[worker.activity].present += 1
+    set_duty(floor, index, Duty.WORKING.value)
 
 
 @inlined
 def join(floor: Floor, index: int, task: int) -> None:
     """A free worker takes up an activity, and walks there if need be."""
-    worker, activity = floor.workers[index], floor.activities[task]
+    worker = floor.workers[index]
+    activity = floor.activities[task]
     station = floor.machines[activity.machine].station
     remove(floor.crews[worker.crew].free, floor.workers, index)
     append(activity.helpers if worker.gain > 0 else activity.team, floor.workers, index)
     walk = walk_time(floor, worker, station)
-    worker.activity, worker.station = task, station
+    worker.activity = task
+    worker.station = station
     if walk > 0:
         worker.due = floor.now + walk
         schedule(floor, worker.due, Event.WALK.value, index)
         set_duty(floor, index, Duty.WALKING.value)
     else:
-        activity.present += worker.gain == 0
-        set_duty(floor, index, Duty.WORKING.value)
+        begin_working(floor, index)
 
 
 @inlined
 def dismiss(floor: Floor, index: int) -> None:
     worker = floor.workers[index]
-    activity, crew = floor.activities[worker.activity], floor.crews[worker.crew]
+    activity = floor.activities[worker.activity]
+    crew = floor.crews[worker.crew]
     remove(activity.helpers if worker.gain > 0 else activity.team, floor.workers, index)
-    activity.present -= worker.state == Duty.WORKING and worker.gain == 0
-    worker.activity, worker.due, worker.gain = NONE, NEVER, 0.0
+    if worker.state == Duty.WORKING and worker.gain == 0:
+        activity.present -= 1
+    worker.activity = NONE
+    worker.due = NEVER
+    worker.gain = 0.0
     if worker.on_shift:
         append(crew.free, floor.workers, index)
         set_duty(floor, index, Duty.IDLE.value)
@@ -121,13 +139,16 @@ def _schedule_wear(floor: Floor, machine: Machine, duration: int) -> None:
 @inlined
 def _speed(floor: Floor, activity: Activity, station: int) -> float:
     """That of the team's slowest, and what the helpers add."""
-    speed, member = float(NEVER) if activity.team.size > 0 else 1.0, activity.team.first
+    speed = float(NEVER) if activity.team.size > 0 else 1.0
+    member = activity.team.first
     while member != NONE:
         speed = min(speed, speed_at(floor, floor.workers[member], station))
         member = floor.workers[member].next
-    gain, member = 1.0, activity.helpers.first
+    gain = 1.0
+    member = activity.helpers.first
     while member != NONE:
-        gain += floor.workers[member].gain * (floor.workers[member].state == Duty.WORKING)
+        if floor.workers[member].state == Duty.WORKING:
+            gain += floor.workers[member].gain
         member = floor.workers[member].next
     return speed * gain
 
@@ -136,11 +157,13 @@ def _speed(floor: Floor, activity: Activity, station: int) -> float:
 def run(floor: Floor, index: int) -> None:
     activity = floor.activities[index]
     machine = floor.machines[activity.machine]
-    duration, activity.speed = activity.left, 1.0
+    duration = activity.left
+    activity.speed = 1.0
     if activity.team.size + activity.helpers.size > 0:
         activity.speed = _speed(floor, activity, machine.station)
         duration = int(duration / activity.speed + 0.5)
-    activity.started, activity.due = floor.now, floor.now + duration
+    activity.started = floor.now
+    activity.due = floor.now + duration
     setting_up = activity.phase == Phase.SETUP
     if activity.phase != Phase.REPAIR:
         set_machine_clock(floor, index, activity.due, Event.SETUP.value if setting_up else Event.COMPLETION.value)
@@ -188,23 +211,29 @@ def set_calling(floor: Floor, index: int, calling: bool) -> None:
 
 
 @compiled
+def _release_idle_team(floor: Floor, activity: Activity, held: bool) -> None:
+    """Let go of the workers who have no reason to stay. Work is `held` while its machine is not fit to run."""
+    machine = floor.machines[activity.machine]
+    station = floor.stations[machine.station]
+    short = activity.team.size < activity.hands
+    needed_elsewhere = held and (station.closed or machine.stopped or floor.crews[activity.crew].repairs)
+    no_partner = short and station.qualified < activity.hands
+    member = activity.team.first
+    while member != NONE:
+        following = floor.workers[member].next
+        goes_home = (held or short) and not floor.workers[member].on_shift
+        if needed_elsewhere or no_partner or goes_home:
+            dismiss(floor, member)
+        member = following
+
+
+@compiled
 def _wait(floor: Floor, index: int, held: bool) -> None:
-    """Pause an activity, let go of the workers who have no reason to stay, and call for those it lacks."""
+    """Pause an activity, and call for the workers it lacks."""
     activity = floor.activities[index]
-    station = floor.stations[floor.machines[activity.machine].station]
     halt(floor, activity)
     if activity.team.size > 0 and not floor.machines[activity.machine].travelling:
-        short = activity.team.size < activity.hands
-        needed_elsewhere = held and (
-            station.closed or floor.machines[activity.machine].stopped or floor.crews[activity.crew].repairs
-        )
-        no_partner = short and station.qualified < activity.hands
-        member = activity.team.first
-        while member != NONE:
-            following = floor.workers[member].next
-            if needed_elsewhere or no_partner or ((held or short) and not floor.workers[member].on_shift):
-                dismiss(floor, member)
-            member = following
+        _release_idle_team(floor, activity, held)
     set_calling(floor, index, not held and activity.team.size < activity.hands)
     if activity.phase != Phase.REPAIR:
         restate(floor, activity.machine)
@@ -218,7 +247,8 @@ def refresh(floor: Floor, index: int) -> None:
     activity = floor.activities[index]
     machine = floor.machines[activity.machine]
     station = floor.stations[machine.station]
-    unfit = machine.down > 0 or machine.stopped or machine.travelling or (station.closed and not station.finishes)
+    off_shift = station.closed and not station.finishes
+    unfit = machine.down > 0 or machine.stopped or machine.travelling or off_shift
     held = unfit and activity.phase != Phase.REPAIR
     if held or activity.present < activity.hands:
         _wait(floor, index, held)
@@ -242,5 +272,9 @@ def prepare(floor: Floor, activity: Activity, phase: int, time: int, dist: int, 
     """Give an activity its next phase. The team stays if the phase is for the same crew."""
     if crew != activity.crew:
         disband(floor, activity)
-    activity.phase, activity.left, activity.drawn, activity.dist = phase, time, time, dist
-    activity.crew, activity.hands = crew, 0 if crew == NONE else hands
+    activity.phase = phase
+    activity.left = time
+    activity.drawn = time
+    activity.dist = dist
+    activity.crew = crew
+    activity.hands = 0 if crew == NONE else hands

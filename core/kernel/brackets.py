@@ -11,26 +11,32 @@ from floorsweep.core.kernel.state import Crew, Floor, Station
 def _better(floor: Floor, one: int, other: int) -> int:
     if one == NONE or other == NONE:
         return max(one, other)
-    a, b = floor.jobs[one], floor.jobs[other]
+    a = floor.jobs[one]
+    b = floor.jobs[other]
     tied = a.rank == b.rank and a.key == b.key and a.number == b.number
-    return one if (a.station < b.station if tied else precedes(a, b)) else other
+    if tied:
+        return one if a.station < b.station else other
+    return one if precedes(a, b) else other
 
 
 @compiled
 def enter_bracket(floor: Floor, crew: Crew, station: Station) -> bool:
     """Put in the station's first job if that alone stands for it, or else none. Returns whether it did."""
     job = NONE
-    if station.ready and station.keyed and station.shelves == 1 and station.batch_size == 1 and station.offer == NONE:
+    has_one_queue = station.keyed and station.shelves == 1 and station.batch_size == 1
+    if station.ready and has_one_queue and station.offer == NONE:
         shelf = floor.shelves[station.first_shelf]
-        job = head(shelf.jobs, floor.jobs) if shelf.hands <= station.qualified else NONE
-    place, winner = station.seat, job
+        if shelf.hands <= station.qualified:
+            job = head(shelf.jobs, floor.jobs)
+    place = station.seat
+    winner = job
     while place > 0:
-        floor.brackets[crew.bracket + place].value = winner
-        winner = _better(floor, winner, floor.brackets[crew.bracket + (place ^ 1)].value)
+        floor.brackets[crew.bracket + place].job = winner
+        winner = _better(floor, winner, floor.brackets[crew.bracket + (place ^ 1)].job)
         place >>= 1
     return job != NONE
 
 
 @inlined
 def bracket_winner(floor: Floor, crew: Crew) -> int:
-    return NONE if crew.bracket == NONE else floor.brackets[crew.bracket + 1].value
+    return NONE if crew.bracket == NONE else floor.brackets[crew.bracket + 1].job

@@ -3,17 +3,11 @@
 from typing import TypeVar
 
 from floorsweep.core.compiler.jit import compiled, inlined
-from floorsweep.core.compiler.memory import Table
+from floorsweep.core.compiler.rows import Table
 from floorsweep.core.kernel.codes import NONE
 from floorsweep.core.kernel.state import Chain, Job, Link, Queue
 
 L = TypeVar("L", bound=Link)
-
-
-@inlined
-def clear(chain: Chain) -> None:
-    chain.first = chain.last = NONE
-    chain.size = 0
 
 
 @inlined
@@ -44,13 +38,6 @@ def remove(chain: Chain, rows: Table[L], index: int) -> None:
 
 
 @inlined
-def empty(queue: Queue) -> None:
-    clear(queue.line)
-    queue.heap = NONE
-    queue.size = 0
-
-
-@inlined
 def precedes(a: Job, b: Job) -> bool:
     if a.rank != b.rank:
         return a.rank < b.rank
@@ -64,7 +51,8 @@ def precedes(a: Job, b: Job) -> bool:
 @compiled
 def _meld(jobs: Table[Job], a: int, b: int) -> int:
     """Merge two skew heaps, in which `previous` and `next` are a job's children."""
-    root = parent = NONE
+    root = NONE
+    parent = NONE
     while a != NONE or b != NONE:
         if a == NONE or (b != NONE and precedes(jobs[b], jobs[a])):
             a, b = b, a
@@ -74,7 +62,8 @@ def _meld(jobs: Table[Job], a: int, b: int) -> int:
             jobs[parent].previous = a
         if b == NONE:
             break
-        parent, top = a, jobs[a]
+        parent = a
+        top = jobs[a]
         a = top.next
         top.next = top.previous
     return root
@@ -85,7 +74,8 @@ def push(queue: Queue, jobs: Table[Job], index: int, keyed: bool) -> None:
     """Add a job. A queue that is not `keyed` keeps all its jobs in the line, from where any can be pulled."""
     queue.size += 1
     if keyed and queue.line.last != NONE and precedes(jobs[index], jobs[queue.line.last]):
-        jobs[index].previous = jobs[index].next = NONE
+        jobs[index].previous = NONE
+        jobs[index].next = NONE
         queue.heap = _meld(jobs, queue.heap, index)
     else:
         append(queue.line, jobs, index)
@@ -102,7 +92,8 @@ def head(queue: Queue, jobs: Table[Job]) -> int:
 @compiled
 def first_in_line(queue: Queue, jobs: Table[Job]) -> int:
     """What `head` would be, for a queue that is not keyed."""
-    best = index = queue.line.first
+    best = queue.line.first
+    index = queue.line.first
     while index != NONE:
         if precedes(jobs[index], jobs[best]):
             best = index

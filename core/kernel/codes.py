@@ -62,15 +62,16 @@ class Note(IntEnum):
     MENDING = 12  # a repair runs, or waits for its crew
     BOUND = 13  # where a finished job is to go
     LEAVE = 14  # a job comes off its machine
-    WAIT = 15  # a machine has a new reason to wait. The last three are logged at an instant's end, and only with WAIT
+    WAIT = 15  # a machine has a new reason to wait. It and the next two come only with WAIT, at an instant's end
     AWAITED_CREW = 16  # the crew that a machine waits for, or NONE
     WIP_LIMIT = 17  # 1 once `wip_limit` lets no more jobs in, 0 once it does again
+    ADMIT = 18  # a job passes `wip_limit`
 
 
 class Wait(IntEnum):
-    """Why a machine that is up and on shift does not work."""
+    """What a machine waits for."""
 
-    NONE = 0  # it works, or is blocked, down or off
+    NONE = 0  # it works, or is blocked, under repair or off
     JOB = 1  # none is ready for it
     WORKER = 2
     BATCH = 3  # too few jobs have come for one
@@ -120,6 +121,12 @@ class Duty(IntEnum):
     OVERTIME = 4
 
 
+class Use(IntEnum):
+    """The gauges of a set of pallets."""
+
+    TAKEN = 0
+
+
 class Total(IntEnum):
     """The plant's gauges, which come first in the table."""
 
@@ -127,6 +134,20 @@ class Total(IntEnum):
     WIP = 1
     OPEN = 2  # parts ordered and not finished, those in the backlog included
     GROWTH = 3  # the net change of OPEN
+
+
+class Tally(IntEnum):
+    """What a replication's results hold of the orders of the whole plant, or of one product."""
+
+    PARTS = 0
+    ORDERS = 1
+    DELIVERY = 2
+    FLOW = 3
+    TARDINESS = 4
+    ON_TIME = 5
+    UNFINISHED = 6
+    LEAST_SLACK = 7
+    KNOTS = 8  # the first of the delivery times at `tallies.KNOTS`
 
 
 class Phase(IntEnum):

@@ -11,10 +11,13 @@ from floorsweep.core.kernel.state import Floor, Job, Station
 @compiled
 def _machines(floor: Floor, station: Station) -> tuple[int, int]:
     """How many are at work, paused or not, and how many are empty. The rest are blocked."""
-    working = vacant = 0
+    working = 0
+    vacant = 0
     for index in range(station.first_machine, station.first_machine + station.machines):
-        working += floor.activities[index].phase != Phase.NONE
-        vacant += floor.machines[index].jobs == 0
+        if floor.activities[index].phase != Phase.NONE:
+            working += 1
+        if floor.machines[index].jobs == 0:
+            vacant += 1
     return working, vacant
 
 
@@ -48,34 +51,41 @@ def _may_start(floor: Floor, station: Station, vacant: int) -> bool:
 
 @compiled
 def _can_leave(floor: Floor, job: Job) -> bool:
-    can = False
     for step in range(job.step, job.step + job.choices):
-        can |= not floor.stations[floor.steps[step].station].stuck
-    return can
+        if not floor.stations[floor.steps[step].station].stuck:
+            return True
+    return False
 
 
 @compiled
 def _unstick(floor: Floor) -> bool:
     """Clear `stuck` wherever what is waited for can move. Returns whether that may free more."""
-    changed = remaining = False
+    changed = False
+    remaining = False
     for index in range(len(floor.stations)):
         station = floor.stations[index]
         if station.stuck:
             working, vacant = _machines(floor, station)
             may_start = vacant > 0 and _may_start(floor, station, vacant) and _may_get_vehicle(floor, index, True)
             station.stuck = working == 0 and not may_start
-            changed |= not station.stuck
-            remaining |= station.stuck
-    for index in range(floor.used_jobs if remaining else 0):
+            if station.stuck:
+                remaining = True
+            else:
+                changed = True
+    if not remaining:
+        return False
+    for index in range(floor.used_jobs):
         job = floor.jobs[index]
         if job.order == NONE:
             continue
         place = floor.stations[floor.machines[job.holder].station if job.holder >= 0 else job.station]
         if place.stuck and job.holder >= 0 and _can_leave(floor, job):
-            place.stuck, changed = False, True
+            place.stuck = False
+            changed = True
         if job.pallet != NONE and floor.pools[job.pallet].stuck and not place.stuck:
-            floor.pools[job.pallet].stuck, changed = False, True
-    return changed and remaining
+            floor.pools[job.pallet].stuck = False
+            changed = True
+    return changed
 
 
 @compiled
@@ -87,10 +97,10 @@ def circular_wait(floor: Floor) -> bool:
         floor.stations[index].stuck = True
     while _unstick(floor):
         pass
-    found = False
     for index in range(len(floor.stations)):
-        found |= floor.stations[index].stuck
-    return found
+        if floor.stations[index].stuck:
+            return True
+    return False
 
 
 @compiled

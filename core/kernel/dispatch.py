@@ -8,13 +8,13 @@ from floorsweep.core.kernel.brackets import bracket_winner, enter_bracket
 from floorsweep.core.kernel.chains import append, head, remove
 from floorsweep.core.kernel.codes import NEVER, NONE, Note, Phase, Share, Status
 from floorsweep.core.kernel.events import wake_crew, wake_station
-from floorsweep.core.kernel.features import measure, score
+from floorsweep.core.kernel.features import score
 from floorsweep.core.kernel.flow import let_in
 from floorsweep.core.kernel.operations import start
-from floorsweep.core.kernel.state import Crew, Floor, Policy, Shelf, Station, Task
-from floorsweep.core.kernel.tallies import due_date, shift
+from floorsweep.core.kernel.state import Crew, Floor, Policy, Shelf, Station
+from floorsweep.core.kernel.tallies import shift
+from floorsweep.core.kernel.task_views import show_tasks, wins_tie
 
-TASK_FACTS = ("station", "order", "product", "priority", "due", "phase")  # before the features, in a row of `views`
 # Tasks rank thus: a team that is half there, repairs, then by priority, with a job on a machine before a new one.
 _FIRST = -(1 << 40)
 
@@ -39,7 +39,8 @@ def startable(floor: Floor, station: Station) -> int:
 @compiled
 def on_ripe(floor: Floor, index: int) -> None:
     job = floor.jobs[index]
-    job.due, job.ripe = NEVER, True
+    job.due = NEVER
+    job.ripe = True
     floor.shelves[job.shelf].ripe += 1
     wake_station(floor, job.station)
 
@@ -48,10 +49,13 @@ def on_ripe(floor: Floor, index: int) -> None:
 def _list(floor: Floor, rank: int, station: int, job: int, activity: int) -> None:
     """Keep only the tasks of the best rank."""
     if rank < floor.task_rank:
-        floor.task_rank, floor.task_count = rank, 0
+        floor.task_rank = rank
+        floor.task_count = 0
     if rank == floor.task_rank:
         task = floor.tasks[floor.task_count]
-        task.station, task.job, task.activity = station, job, activity
+        task.station = station
+        task.job = job
+        task.activity = activity
         floor.task_count += 1
 
 
@@ -88,70 +92,25 @@ def _list_calls(floor: Floor, crew: Crew, worker: int) -> None:
         if staffed and speed_at(floor, floor.workers[worker], machine.station) > 0:
             job = NONE if floor.activities[activity.machine].phase == Phase.NONE else machine.job
             paused = activity.phase != Phase.REPAIR and activity.team.size == 0
-            rank = 2 * floor.jobs[job].rank - 1 if paused else _FIRST * (1 + activity.team.size)
+            if paused:
+                rank = 2 * floor.jobs[job].rank - 1
+            else:
+                rank = _FIRST * (1 + activity.team.size)
             _list(floor, rank, machine.station, job, index)
         index = activity.next
 
 
 @inlined
-def _wins_tie(floor: Floor, a: Task, b: Task) -> bool:
-    """By order number, then station, then the job made first."""
-    number_a = NEVER if a.job == NONE else floor.jobs[a.job].number
-    number_b = NEVER if b.job == NONE else floor.jobs[b.job].number
-    if number_a != number_b:
-        return number_a < number_b
-    if a.station != b.station:
-        return a.station < b.station
-    if a.activity != b.activity:
-        return a.activity < b.activity
-    return floor.jobs[a.job].serial < floor.jobs[b.job].serial
-
-
-@inlined
 def _best(floor: Floor, policy: Policy) -> int:
-    best, lowest = 0, inf
+    best = 0
+    lowest = inf
     for index in range(floor.task_count):
         value = score(floor, policy, floor.tasks[index], floor.decider)
-        if value == lowest and _wins_tie(floor, floor.tasks[index], floor.tasks[best]):
+        if value == lowest and wins_tie(floor, floor.tasks[index], floor.tasks[best]):
             best = index
-        best, lowest = index if value < lowest else best, min(value, lowest)
+        best = index if value < lowest else best
+        lowest = min(value, lowest)
     return best
-
-
-@compiled
-def _show_tasks(floor: Floor, policy: Policy) -> None:
-    """Put the tasks in tie order (by Shell's method), and write a row of `views` for each."""
-    gap = floor.task_count
-    while gap > 1:
-        gap = max(gap * 5 // 11, 1)
-        for index in range(gap, floor.task_count):
-            while index >= gap and _wins_tie(floor, floor.tasks[index], floor.tasks[index - gap]):
-                a, b = floor.tasks[index], floor.tasks[index - gap]
-                a.job, a.activity, a.station, b.job, b.activity, b.station = (
-                    b.job,
-                    b.activity,
-                    b.station,
-                    a.job,
-                    a.activity,
-                    a.station,
-                )
-                index -= gap
-    for index in range(floor.task_count):
-        task, cell = floor.tasks[index], index * (len(TASK_FACTS) + policy.terms)
-        number = product = priority = NONE
-        due = NEVER
-        if task.job != NONE:
-            job = floor.jobs[task.job]
-            order = floor.orders[job.order]
-            number, product, priority = job.number, job.product, order.priority
-            due = due_date(floor, order)
-        phase = NONE if task.activity == NONE else floor.activities[task.activity].phase
-        views = floor.views
-        views[cell].value, views[cell + 1].value, views[cell + 2].value = task.station, number, product
-        views[cell + 3].value, views[cell + 4].value, views[cell + 5].value = priority, due, phase
-        for term in range(policy.terms):
-            feature = floor.terms[policy.first_term + term].feature
-            views[cell + len(TASK_FACTS) + term].value = measure(floor, feature, policy, task, floor.decider)
 
 
 @inlined
@@ -160,8 +119,10 @@ def _review(floor: Floor, index: int) -> None:
     station = floor.stations[index]
     starts = min(station.idle.size, startable(floor, station))
     gauge = station.gauges + Share.UNATTENDED.value
-    shift(floor, gauge, (0 if station.resting else starts) - floor.gauges[gauge].level)
-    crew, chained = floor.crews[station.crew], starts > 0
+    unattended = 0 if station.resting else starts
+    shift(floor, gauge, unattended - floor.gauges[gauge].level)
+    crew = floor.crews[station.crew]
+    chained = starts > 0
     station.ready = chained
     if crew.bracket != NONE and enter_bracket(floor, crew, station):
         chained = False
@@ -198,8 +159,9 @@ def take(floor: Floor, choice: int) -> None:
 @compiled
 def _ask(floor: Floor, policy: Policy) -> None:
     """Pause for an outsider's choice."""
-    _show_tasks(floor, policy)
-    floor.suggested = _best(floor, policy) if floor.listening >> Note.MACHINE.value else NONE
+    show_tasks(floor, policy)
+    is_traced = floor.listening >> Note.MACHINE.value != 0
+    floor.suggested = _best(floor, policy) if is_traced else NONE
     floor.status = Status.DECIDE.value
 
 
@@ -229,7 +191,8 @@ def serve_station(floor: Floor) -> None:
         if job != NONE:
             start(floor, index, job, NONE)
     elif startable(floor, station) > 0:
-        floor.task_count, floor.task_rank = 0, NEVER
+        floor.task_count = 0
+        floor.task_rank = NEVER
         _list_jobs(floor, index)
         if floor.task_count > 0:
             _decide(floor, floor.policies[station.policy], NONE)
@@ -261,12 +224,15 @@ def _next_unlike(floor: Floor, worker: int) -> int:
 def serve_crew(floor: Floor) -> None:
     """The worker who has been free longest picks a task."""
     crew = floor.crews[floor.pending_crew]
-    worker, policy = crew.asking, floor.policies[crew.policy]
+    worker = crew.asking
+    policy = floor.policies[crew.policy]
     winner = bracket_winner(floor, crew)
     if worker == NONE or (crew.ready.size + crew.calls.size == 0 and winner == NONE):
-        floor.pending_crew, crew.pending = crew.next_pending, False
+        floor.pending_crew = crew.next_pending
+        crew.pending = False
         return
-    floor.task_count, floor.task_rank = 0, NEVER
+    floor.task_count = 0
+    floor.task_rank = NEVER
     here = floor.workers[worker].station
     if floor.workers[worker].unloaded == floor.now and floor.stations[here].ready:
         _list_reloads(floor, here)

@@ -7,6 +7,7 @@ import numpy as np
 
 from floorsweep.core.arrays import Floats
 from floorsweep.core.compiler.jit import compiled, inlined
+from floorsweep.core.compiler.primitives import signed, unsigned
 from floorsweep.core.kernel.codes import HORIZON, Family
 from floorsweep.core.kernel.state import Dist, Floor
 
@@ -24,7 +25,8 @@ def _ziggurat(
     return np.array(widths), np.array([density(width) for width in widths])
 
 
-_EXP_TAIL, _NORMAL_TAIL = 7.69711747013104972, 3.6541528853610088
+_EXP_TAIL = 7.69711747013104972
+_NORMAL_TAIL = 3.6541528853610088
 _EXP_X, _EXP_Y = _ziggurat(_EXP_TAIL, 0.0039496598225815572, lambda x: math.exp(-x), lambda y: -math.log(y))
 _NORMAL_X, _NORMAL_Y = _ziggurat(
     _NORMAL_TAIL, 0.00492867323399, lambda x: math.exp(-x * x / 2), lambda y: math.sqrt(-2 * math.log(y))
@@ -34,10 +36,10 @@ _NORMAL_X, _NORMAL_Y = _ziggurat(
 @inlined
 def mix(seed: int, index: int) -> int:
     """The `index`th value of the SplitMix64 sequence that starts at `seed`."""
-    z = np.uint64(seed) + np.uint64(index + 1) * np.uint64(0x9E3779B97F4A7C15)
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64(z ^ (z >> np.uint64(31)))  # type: ignore[return-value]
+    z = unsigned(unsigned(seed) + unsigned(index + 1) * 0x9E3779B97F4A7C15)
+    z = unsigned((z ^ (z >> 30)) * 0xBF58476D1CE4E5B9)
+    z = unsigned((z ^ (z >> 27)) * 0x94D049BB133111EB)
+    return signed(z ^ (z >> 31))
 
 
 @inlined
@@ -88,7 +90,8 @@ def gamma(shape: float, bits: int) -> float:
     d = shape - 1 / 3
     while True:
         x = _normal(bits)
-        v = (1 + x / math.sqrt(9 * d)) ** 3
+        root = 1 + x / math.sqrt(9 * d)
+        v = root * root * root  # `**` would round otherwise in plain Python than when compiled
         if v > 0 and math.log(uniform(mix(bits, 4))) < x * x / 2 + d - d * v + d * math.log(v):
             return boost * d * v
         bits = mix(bits, 5)
@@ -112,7 +115,9 @@ def _other(floor: Floor, dist: Dist, bits: int) -> float:
     if dist.family == Family.INTEGER:
         return dist.a + math.floor(u * dist.b) * dist.c
     if dist.family == Family.TRIANGULAR:
-        low, mode, high = dist.a, dist.b, dist.c
+        low = dist.a
+        mode = dist.b
+        high = dist.c
         if u * (high - low) < mode - low:
             return low + math.sqrt(u * (high - low) * (mode - low))
         return high - math.sqrt((1 - u) * (high - low) * (high - mode))

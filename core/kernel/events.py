@@ -7,12 +7,19 @@ All other events wait in a heap, whose first has one more leaf. Nothing is ever 
 event there, its owner changes its own `due`; the entry is dropped when it surfaces at another time.
 """
 
-from floorsweep.core.compiler.jit import compiled, inlined, pick
+from floorsweep.core.compiler.jit import compiled, inlined
+from floorsweep.core.compiler.primitives import pick
 from floorsweep.core.kernel.codes import NEVER, Event, Status
 from floorsweep.core.kernel.state import Entry, Floor
 
 ENTITY_BITS = 32
-_ARRIVAL, _HEAP, _MACHINES = 0, 1, 2  # leaves
+# The entities of ALARM events.
+FOR_NEWS = 0
+ASKED_FOR = 1
+# The leaves of `clocks`.
+_ARRIVAL = 0
+_HEAP = 1
+_MACHINES = 2
 
 
 def clock_rows(machines: int) -> int:
@@ -21,14 +28,19 @@ def clock_rows(machines: int) -> int:
 
 @inlined
 def _before(time: int, code: int, other: Entry) -> bool:
-    return time < other.time + (code < other.code)
+    """By time, then by code. The sum takes the place of a branch, which the processor would often mispredict."""
+    return time < other.time + int(code < other.code)
 
 
 @inlined
-def clear_events(floor: Floor) -> None:
-    floor.events, floor.heap[0].time = 0, NEVER
-    for place in range(len(floor.clocks)):
-        floor.clocks[place].time = NEVER
+def _write(entry: Entry, time: int, code: int) -> None:
+    entry.time = time
+    entry.code = code
+
+
+@inlined
+def clear_heap(floor: Floor) -> None:
+    floor.heap[0].time = NEVER
 
 
 @inlined
@@ -38,10 +50,13 @@ def _set_leaf(floor: Floor, leaf: int, time: int, code: int) -> None:
     while place > 1:
         rival = clocks[place ^ 1]
         wins = _before(time, code, rival)
-        earlier = pick(wins, time, rival.time), pick(wins, code, rival.code)
-        clocks[place].time, clocks[place].code = time, code
-        (time, code), place = earlier, place >> 1
-    clocks[1].time, clocks[1].code = time, code
+        earlier_time = pick(wins, time, rival.time)
+        earlier_code = pick(wins, code, rival.code)
+        _write(clocks[place], time, code)
+        time = earlier_time
+        code = earlier_code
+        place >>= 1
+    _write(clocks[1], time, code)
 
 
 @inlined
@@ -61,16 +76,17 @@ def set_arrival(floor: Floor, time: int) -> None:
 
 @compiled
 def schedule(floor: Floor, time: int, kind: int, entity: int) -> None:
-    heap, place = floor.heap, floor.events
+    heap = floor.heap
+    place = floor.events
     code = (kind << ENTITY_BITS) | entity
     floor.events += 1
     if floor.events + floor.margin > len(heap):
         floor.status = Status.GROW.value
     while place > 0 and _before(time, code, heap[(place - 1) >> 1]):
         parent = (place - 1) >> 1
-        heap[place].time, heap[place].code = heap[parent].time, heap[parent].code
+        _write(heap[place], heap[parent].time, heap[parent].code)
         place = parent
-    heap[place].time, heap[place].code = time, code
+    _write(heap[place], time, code)
     if place == 0:
         _set_leaf(floor, _HEAP, time, code)
 
@@ -81,14 +97,17 @@ def pop(floor: Floor) -> None:
     heap = floor.heap
     floor.events -= 1
     last = heap[floor.events]
-    place, child = 0, 1
+    place = 0
+    child = 1
     while child < floor.events:
-        child += _before(heap[child + 1].time, heap[child + 1].code, heap[child])
+        sibling = heap[child + 1]
+        child = pick(_before(sibling.time, sibling.code, heap[child]), child + 1, child)
         if not _before(heap[child].time, heap[child].code, last):
             break
-        heap[place].time, heap[place].code = heap[child].time, heap[child].code
-        place, child = child, 2 * child + 1
-    heap[place].time, heap[place].code = last.time, last.code
+        _write(heap[place], heap[child].time, heap[child].code)
+        place = child
+        child = 2 * child + 1
+    _write(heap[place], last.time, last.code)
     last.time = NEVER
     _set_leaf(floor, _HEAP, heap[0].time, heap[0].code)
 

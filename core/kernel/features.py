@@ -27,7 +27,8 @@ def setup_between(floor: Floor, station: Station, last: int, product: int) -> in
 @compiled
 def least_setup(floor: Floor, station: Station, product: int) -> tuple[int, int]:
     """The free machine with the shortest planned setup, and that time. One that last ran the product goes first."""
-    best, least = station.idle.first, NEVER
+    best = station.idle.first
+    least = NEVER
     index = best
     while index != NONE:
         machine = floor.machines[index]
@@ -36,7 +37,8 @@ def least_setup(floor: Floor, station: Station, product: int) -> tuple[int, int]
         setup = setup_between(floor, station, machine.product, product)
         time = 0 if setup == NONE else floor.dists[setup].mean
         if time < least:
-            best, least = index, time
+            best = index
+            least = time
         index = machine.next
     return best, least
 
@@ -49,7 +51,9 @@ def _until_due(floor: Floor, job: Job, now: int) -> float:
 
 @inlined
 def waited(floor: Floor, job: Job, now: int) -> float:
-    return float(now - (floor.now if floor.orders[job.order].arrival == NEVER else job.since))
+    is_only_offered = floor.orders[job.order].arrival == NEVER
+    since = floor.now if is_only_offered else job.since
+    return float(now - since)
 
 
 @inlined
@@ -82,13 +86,16 @@ def queue_key(floor: Floor, term: Term, job: Job) -> float:
     """A job's place on a sorted shelf."""
     if term.feature == Feature.WAITED:
         return term.weight * -job.since
-    return term.weight * _steady_feature(floor, term.feature, job) if term.feature <= Feature.NEXT_TIME else 0.0
+    if term.feature <= Feature.NEXT_TIME:
+        return term.weight * _steady_feature(floor, term.feature, job)
+    return 0.0
 
 
 @compiled
 def _urgency(floor: Floor, feature: int, policy: Policy, job: Job, station: Station) -> float:
     """Due-date indices; lower is more urgent. ATC and COVERT follow Vepsalainen and Morton (1987)."""
-    time, due = max(job.time, 1), _until_due(floor, job, floor.now)
+    time = max(job.time, 1)
+    due = _until_due(floor, job, floor.now)
     work = time + job.work_after
     if feature == Feature.CRITICAL_RATIO:
         return due / work
@@ -96,7 +103,9 @@ def _urgency(floor: Floor, feature: int, policy: Policy, job: Job, station: Stat
         slack = max(due - work - policy.b * job.work_after, 0.0)
         typical = max(station.work / station.waiting, 1.0) if station.waiting else float(time)
         return math.log(time / TICKS_PER_MINUTE) + slack / (policy.k * typical)
-    return -max(1 - max(due - work, 0.0) / (policy.k * policy.b * work), 0.0) * TICKS_PER_MINUTE / time
+    expected_wait = policy.k * policy.b * work
+    chance_of_being_late = max(1 - max(due - work, 0.0) / expected_wait, 0.0)
+    return -chance_of_being_late * TICKS_PER_MINUTE / time
 
 
 @inlined
@@ -109,15 +118,16 @@ def measure(floor: Floor, feature: int, policy: Policy, task: Task, worker: int)
     if feature == Feature.WALK:
         return 0.0 if worker == NONE else float(walk_time(floor, floor.workers[worker], task.station))
     if task.activity != NONE:
+        activity = floor.activities[task.activity]
         if feature == Feature.WAITED:
-            return float(floor.now - floor.activities[task.activity].since)
+            return float(floor.now - activity.since)
         if feature == Feature.TIME:
-            activity = floor.activities[task.activity]
-            return float(
-                floor.jobs[task.job].time if activity.phase == Phase.PROCESS else floor.dists[activity.dist].mean
-            )
+            if activity.phase == Phase.PROCESS:
+                return float(floor.jobs[task.job].time)
+            return float(floor.dists[activity.dist].mean)
         if task.job == NONE or feature == Feature.SETUP:
-            return FAR if feature in (Feature.DUE.value, Feature.SLACK.value, Feature.CRITICAL_RATIO.value) else 0.0
+            counts_to_due = feature in (Feature.DUE.value, Feature.SLACK.value, Feature.CRITICAL_RATIO.value)
+            return FAR if counts_to_due else 0.0
     job = floor.jobs[task.job]
     if feature <= Feature.NEXT_TIME:
         return job_feature(floor, feature, job, floor.now)

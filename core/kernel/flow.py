@@ -8,6 +8,7 @@ from floorsweep.core.kernel.event_log import note
 from floorsweep.core.kernel.events import schedule, wake_station
 from floorsweep.core.kernel.features import queue_key
 from floorsweep.core.kernel.orders import backlog_gate, draw_order, enter, is_finite, launch_parts, launch_unit
+from floorsweep.core.kernel.pallets import free_pallet
 from floorsweep.core.kernel.routes import known_time, take_step
 from floorsweep.core.kernel.state import Floor, Job, Station
 from floorsweep.core.kernel.tallies import shift
@@ -19,24 +20,6 @@ MOST_SPINS = 1_000_000  # jobs that endless supply may offer in one instant
 def has_room(station: Station) -> bool:
     """Without a buffer, a job may only book a free machine; it stays where it is until that machine starts it."""
     return station.places < (station.buffer if station.buffer > 0 else station.idle.size * station.batch_size)
-
-
-@compiled
-def on_pallet_back(floor: Floor, index: int) -> None:
-    pool = floor.pools[index]
-    pool.free += 1
-    pool.returning -= 1
-    shift(floor, pool.gauge, -1)
-    wake_station(floor, pool.station)
-
-
-@compiled
-def free_pallet(floor: Floor, job: Job) -> None:
-    if job.pallet != NONE:
-        pool = floor.pools[job.pallet]
-        pool.returning += 1
-        schedule(floor, floor.now + pool.return_time, Event.PALLET.value, job.pallet)
-        job.pallet = NONE
 
 
 @compiled
@@ -82,12 +65,14 @@ def _await_batch(floor: Floor, station: Station, index: int) -> None:
     job = floor.jobs[index]
     if job.holder == OUTSIDE:
         floor.booked += 1
-        floor.admitting |= floor.endless
+        if floor.endless:
+            floor.admitting = True
     if station.batch_wait != NEVER:
         job.due = max(job.since + station.batch_wait, floor.now)
         schedule(floor, job.due, Event.RIPE.value, index)
     elif station.batch_min > 1 and is_finite(floor):
-        job.filling = floor.winding_up = True
+        job.filling = True
+        floor.winding_up = True
         if not floor.shelves[job.shelf].filling:
             floor.shelves[job.shelf].filling = True
             append(floor.filling, floor.shelves, job.shelf)
@@ -130,7 +115,8 @@ def _is_offered_to(floor: Floor, station: Station, job: Job) -> bool:
 @inlined
 def _accepts(floor: Floor, step: int, job: Job) -> bool:
     index = floor.steps[step].station
-    station, blocked = floor.stations[index], floor.gates[index].blocked
+    station = floor.stations[index]
+    blocked = floor.gates[index].blocked
     if job.holder != OUTSIDE:
         return has_room(station) and (blocked.size == 0 or floor.jobs[blocked.first].since >= job.since)
     if _is_offered_to(floor, station, job):
@@ -162,7 +148,8 @@ def _way_in(floor: Floor, job: Job) -> int:
 @compiled
 def _best_alternative(floor: Floor, job: Job) -> int:
     """Of the alternatives that accept the job now, the step at which it would finish soonest; or NONE."""
-    best, soonest = NONE, 0.0
+    best = NONE
+    soonest = 0.0
     for step in range(job.step, job.step + job.choices):
         if _accepts(floor, step, job):
             station = floor.stations[floor.steps[step].station]
@@ -170,7 +157,8 @@ def _best_alternative(floor: Floor, job: Job) -> int:
             ahead = max(station.places + 1 - station.idle.size * station.batch_size, 0)
             finish = station.transit + time + ahead * time / (station.machines * station.batch_size)
             if best == NONE or finish < soonest:
-                best, soonest = step, finish
+                best = step
+                soonest = finish
     return best
 
 
@@ -187,7 +175,8 @@ def let_in(floor: Floor, index: int) -> None:
     while has_room(station):
         first = _longest_blocked(floor, index)
         if first == NONE:
-            floor.admitting |= floor.gates[index].backlog.size > 0 or station.side_gates > 0
+            if floor.gates[index].backlog.size > 0 or station.side_gates > 0:
+                floor.admitting = True
             return
         job = floor.jobs[first]
         step = floor.steps[job.step]
@@ -235,7 +224,8 @@ def forward(floor: Floor, index: int) -> None:
     """A finished job goes to its next station, or blocks its machine."""
     job = floor.jobs[index]
     step = floor.steps[job.step]
-    gate, station = floor.gates[step.gate], floor.stations[step.station]
+    gate = floor.gates[step.gate]
+    station = floor.stations[step.station]
     _set_off(floor, index)
     if station.side_gates == 0 and gate.blocked.size == 0 and has_room(station):
         give_place(floor, index, floor.now)
@@ -252,6 +242,39 @@ def forward(floor: Floor, index: int) -> None:
 
 
 @inlined
+def _leave_backlog(floor: Floor, index: int) -> None:
+    job = floor.jobs[index]
+    place = backlog_gate(floor, job)
+    pull(floor.gates[place].backlog, floor.jobs, index)
+    if floor.gates[place].backlog.size == 0:
+        remove(floor.backlogs, floor.gates, place)
+    floor.admitting = floor.backlogs.size > 0
+    job.rank = -floor.orders[job.order].priority
+    if not job.admitted:
+        job.admitted = True
+        floor.cards += 1
+        note(floor, Note.ADMIT.value, NONE, NONE, index, NONE, 0)
+        if floor.orders[job.order].launched < floor.orders[job.order].quantity:
+            launch_unit(floor, job.order)
+
+
+@inlined
+def _bring_to(floor: Floor, index: int, step: int) -> None:
+    """A job from the backlog goes to its first station."""
+    job = floor.jobs[index]
+    if job.choices > 1:
+        _divert(floor, job, step)
+    place = floor.steps[step].station
+    station = floor.stations[place]
+    if _is_offered_to(floor, station, job):
+        station.offer = index
+        if station.idle.size > 0:
+            wake_station(floor, place)
+    else:
+        give_place(floor, index, floor.now)
+
+
+@inlined
 def admit(floor: Floor) -> None:
     """Let in the first job of the backlog that `wip_limit` and its buffer allow, if there is one."""
     if floor.endless and floor.outside == floor.booked:
@@ -260,41 +283,25 @@ def admit(floor: Floor) -> None:
             floor.status = Status.ENDLESS_INSTANT.value
             return
         draw_order(floor)
-    best = step = NONE
+    best = NONE
+    step = NONE
     place = floor.backlogs.first
     while place != NONE:
         first = head(floor.gates[place].backlog, floor.jobs)
         job = floor.jobs[first]
-        if (job.admitted or floor.cards < floor.wip_limit) and (best == NONE or precedes(job, floor.jobs[best])):
+        within_limit = job.admitted or floor.cards < floor.wip_limit
+        if within_limit and (best == NONE or precedes(job, floor.jobs[best])):
             way = job.step if job.missing > 0 else _way_in(floor, job)
             if way != NONE:
-                best, step = first, way
+                best = first
+                step = way
         place = floor.gates[place].next
     if best == NONE:
         floor.admitting = False
         return
-    job = floor.jobs[best]
-    place = backlog_gate(floor, job)
-    pull(floor.gates[place].backlog, floor.jobs, best)
-    if floor.gates[place].backlog.size == 0:
-        remove(floor.backlogs, floor.gates, place)
-    floor.admitting = floor.backlogs.size > 0
-    job.rank = -floor.orders[job.order].priority
-    if not job.admitted:
-        job.admitted = True
-        floor.cards += 1
-        if floor.orders[job.order].launched < floor.orders[job.order].quantity:
-            launch_unit(floor, job.order)
-    if job.missing > 0:
+    _leave_backlog(floor, best)
+    if floor.jobs[best].missing > 0:
         floor.outside -= 1
         launch_parts(floor, best)
-        return
-    if job.choices > 1:
-        _divert(floor, job, step)
-    index = floor.steps[step].station
-    if _is_offered_to(floor, floor.stations[index], job):
-        floor.stations[index].offer = best
-        if floor.stations[index].idle.size > 0:
-            wake_station(floor, index)
     else:
-        give_place(floor, best, floor.now)
+        _bring_to(floor, best, step)

@@ -7,8 +7,26 @@ from floorsweep.core.kernel.draws import mix
 from floorsweep.core.kernel.events import schedule, set_arrival
 from floorsweep.core.kernel.lives import remainder
 from floorsweep.core.kernel.routes import step_time
-from floorsweep.core.kernel.state import Floor
+from floorsweep.core.kernel.state import Floor, Mode
 from floorsweep.core.kernel.timetables import find_wear_limit
+
+
+@compiled
+def _life_left(floor: Floor, mode: Mode) -> int:
+    if mode.on_busy_clock:
+        return mode.left - floor.machines[mode.machine].age
+    if mode.due == NEVER:  # its clock stands still
+        return mode.left
+    return mode.due - floor.now
+
+
+@compiled
+def _redraw_jobs(floor: Floor) -> None:
+    for index in range(floor.used_jobs):
+        job = floor.jobs[index]
+        if job.order != NONE:
+            job.seed = mix(job.seed, floor.luck >> 2)
+            job.drawn = step_time(floor, job.seed, job.step)
 
 
 @compiled
@@ -17,14 +35,7 @@ def _redraw_failures(floor: Floor, bits: int) -> None:
         mode = floor.modes[index]
         machine = floor.machines[mode.machine]
         if mode.cause == Cause.FAILURE and mode.left != NEVER:
-            left = (
-                mode.left - machine.age
-                if mode.on_busy_clock
-                else mode.left
-                if mode.due == NEVER
-                else mode.due - floor.now
-            )
-            spent = mode.life - left
+            spent = mode.life - _life_left(floor, mode)
             mode.left = remainder(floor, mode.between, spent, mix(bits, index))
             mode.life = spent + mode.left
             if mode.on_busy_clock:
@@ -38,12 +49,10 @@ def _redraw_failures(floor: Floor, bits: int) -> None:
 @compiled
 def redraw(floor: Floor, luck: int) -> None:
     """Change to another future. What policies are shown stays: known times, the order book, planned stops."""
-    floor.luck = floor.stream = mix(floor.stream, luck)
-    for index in range(0 if floor.times_known else floor.used_jobs):
-        job = floor.jobs[index]
-        if job.order != NONE:
-            job.seed = mix(job.seed, floor.luck >> 2)
-            job.drawn = step_time(floor, job.seed, job.step)
+    floor.stream = mix(floor.stream, luck)
+    floor.luck = floor.stream
+    if not floor.times_known:
+        _redraw_jobs(floor)
     for index in range(len(floor.activities)):
         activity = floor.activities[index]
         if activity.phase != Phase.NONE:

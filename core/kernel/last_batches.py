@@ -31,10 +31,10 @@ def find_last_bookings(floor: Floor) -> None:
 
 @compiled
 def _offers(floor: Floor, step: int, choices: int, shelf: int) -> bool:
-    found = False
     for alternative in range(step, step + choices):
-        found |= floor.steps[alternative].shelf == shelf
-    return found
+        if floor.steps[alternative].shelf == shelf:
+            return True
+    return False
 
 
 @compiled

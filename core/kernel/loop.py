@@ -2,21 +2,22 @@
 
 from floorsweep.core.compiler.jit import compiled, entry, inlined
 from floorsweep.core.kernel.actions import carry_out
-from floorsweep.core.kernel.activities import refresh, set_duty, stop_clock
-from floorsweep.core.kernel.codes import NEVER, NONE, Action, Duty, Event, Phase, Status, Total
+from floorsweep.core.kernel.activities import begin_working, refresh, stop_clock
+from floorsweep.core.kernel.codes import NEVER, NONE, Action, Event, Phase, Status, Total
 from floorsweep.core.kernel.deadlock import circular_wait, mark_holders, standstill
 from floorsweep.core.kernel.dispatch import on_ripe, serve_crew, serve_station, take
-from floorsweep.core.kernel.events import ENTITY_BITS, clear_machine_clock, pop
-from floorsweep.core.kernel.flow import admit, on_pallet_back, on_transit
+from floorsweep.core.kernel.events import ASKED_FOR, ENTITY_BITS, clear_machine_clock, pop
+from floorsweep.core.kernel.flow import admit, on_transit
 from floorsweep.core.kernel.last_batches import start_any_batch, start_last_batch
 from floorsweep.core.kernel.opening import on_arrival
 from floorsweep.core.kernel.operations import end_phase
 from floorsweep.core.kernel.orders import CLOSES, OPENS, close_window, open_window
+from floorsweep.core.kernel.pallets import on_pallet_back
 from floorsweep.core.kernel.reset import reset
+from floorsweep.core.kernel.results import write_results
 from floorsweep.core.kernel.shifts import on_turn
 from floorsweep.core.kernel.state import Floor, floor_at
 from floorsweep.core.kernel.stoppages import begin_dates, begin_deferred, on_repaired, on_stoppage
-from floorsweep.core.kernel.tallies import write_results
 from floorsweep.core.kernel.waits import explains_waits, log_waits
 
 _BREATH = 1 << 22  # instants between two returns to Python
@@ -32,6 +33,12 @@ def _on_work_end(floor: Floor, index: int) -> None:
         begin_deferred(floor, floor.machines[index])
 
 
+@inlined
+def _raise_alarm(floor: Floor) -> None:
+    floor.news = False
+    floor.status = Status.ALARM.value
+
+
 @compiled
 def _on_heap_event(floor: Floor, kind: int, index: int) -> None:
     pop(floor)
@@ -40,11 +47,9 @@ def _on_heap_event(floor: Floor, kind: int, index: int) -> None:
     elif kind == floor.failure_event and floor.modes[index].due == floor.now:
         on_stoppage(floor, index)
     elif kind == Event.WALK and floor.workers[index].due == floor.now:
-        worker = floor.workers[index]
-        worker.due = NEVER
-        set_duty(floor, index, Duty.WORKING.value)
-        floor.activities[worker.activity].present += worker.gain == 0
-        refresh(floor, worker.activity)
+        floor.workers[index].due = NEVER
+        begin_working(floor, index)
+        refresh(floor, floor.workers[index].activity)
     elif kind == Event.TRANSIT:
         on_transit(floor, index)
     elif kind == Event.RIPE and floor.jobs[index].due == floor.now:
@@ -59,15 +64,43 @@ def _on_heap_event(floor: Floor, kind: int, index: int) -> None:
         close_window(floor)
     elif kind == Event.DATES:
         begin_dates(floor)
-    elif kind == Event.ALARM and (floor.news or index == 1):
-        floor.news, floor.status = False, Status.ALARM.value
+    elif kind == Event.ALARM and (floor.news or index == ASKED_FOR):
+        _raise_alarm(floor)
+
+
+@compiled
+def _nothing_can_enter(floor: Floor, auditing: bool) -> bool:
+    """Whether it is worth looking for a standstill, which takes a pass over all stations."""
+    if floor.exhausted:
+        return True
+    if floor.cards >= floor.wip_limit:
+        return auditing or floor.filling.size > 0
+    return auditing and floor.endless
+
+
+@compiled
+def _break_standstill(floor: Floor) -> None:
+    if start_any_batch(floor):
+        return
+    if not circular_wait(floor):
+        mark_holders(floor)
+    floor.status = Status.DEADLOCK.value
+
+
+@compiled
+def _end_replication(floor: Floor) -> None:
+    write_results(floor)
+    floor.begun = False
+    floor.row += 1
+    floor.replication += 1
+    floor.status = Status.DONE.value
 
 
 @compiled
 def _wind_up(floor: Floor) -> bool:
     """At the end of an instant, see whether the replication is over. Returns whether the clock may move on."""
     if floor.news:
-        floor.news, floor.status = False, Status.ALARM.value
+        _raise_alarm(floor)
         return False
     if start_last_batch(floor):
         return False
@@ -85,20 +118,11 @@ def _wind_up(floor: Floor) -> bool:
     if auditing and circular_wait(floor):
         floor.status = Status.DEADLOCK.value
         return False
-    full = floor.cards >= floor.wip_limit
-    no_more_can_enter = floor.exhausted or (full and floor.filling.size > 0) or (auditing and (floor.endless or full))
-    if no_more_can_enter and standstill(floor):
-        if not start_any_batch(floor):
-            if not circular_wait(floor):
-                mark_holders(floor)
-            floor.status = Status.DEADLOCK.value
+    if _nothing_can_enter(floor, auditing) and standstill(floor):
+        _break_standstill(floor)
         return False
     if over:
-        write_results(floor)
-        floor.begun = False
-        floor.row += 1
-        floor.replication += 1
-        floor.status = Status.DONE.value
+        _end_replication(floor)
     return not over
 
 
@@ -119,15 +143,18 @@ def _run(floor: Floor, until: int) -> None:
             if floor.winding_up and not _wind_up(floor):
                 continue
             if floor.clocks[1].time > until:
-                floor.now, floor.status = max(until, floor.now), Status.REACHED.value
+                floor.now = max(until, floor.now)
+                floor.status = Status.REACHED.value
                 return
-            floor.now, floor.spins = floor.clocks[1].time, 0
+            floor.now = floor.clocks[1].time
+            floor.spins = 0
             floor.instants += 1
             if floor.instants & (_BREATH - 1) == 0:
                 floor.status = Status.BREATHE.value
                 return
         code = floor.clocks[1].code
-        kind, index = code >> ENTITY_BITS, code & ((1 << ENTITY_BITS) - 1)
+        kind = code >> ENTITY_BITS
+        index = code & ((1 << ENTITY_BITS) - 1)
         if (kind == Event.COMPLETION or kind == Event.SETUP) and index < len(floor.machines):
             _on_work_end(floor, index)
         elif kind == Event.ARRIVAL:
@@ -144,7 +171,8 @@ def resume(floor: Floor, until: int, choice: int) -> int:
     """
     if floor.replication > floor.last_replication:
         return Status.DONE.value  # the results have no row for another
-    status, action = floor.status, floor.request.action
+    status = floor.status
+    action = floor.request.action
     floor.status = Status.RUNNING.value
     if status == Status.DECIDE and action in (Action.NONE.value, Action.CHOOSE.value):
         take(floor, choice)
@@ -154,7 +182,8 @@ def resume(floor: Floor, until: int, choice: int) -> int:
         if action != Action.NONE:
             carry_out(floor, floor.request)
             floor.request.action = Action.NONE.value
-            outcome, floor.status = floor.status, Status.RUNNING.value if action == Action.CHOOSE else status
+            outcome = floor.status
+            floor.status = Status.RUNNING.value if action == Action.CHOOSE else status
             return outcome
         _run(floor, until)
         if floor.status != Status.DONE or floor.replication > floor.last_replication:

@@ -19,6 +19,7 @@ from floorsweep.core.kernel.orders import (
     place_order,
     unit_seed,
 )
+from floorsweep.core.kernel.pallets import take_pallet
 from floorsweep.core.kernel.routes import move_on, send_to
 from floorsweep.core.kernel.state import Booking, Floor, Station
 from floorsweep.core.kernel.tallies import shift
@@ -37,10 +38,13 @@ def _make_first_free(floor: Floor, station: Station, index: int) -> None:
 
 @compiled
 def _put_on_machine(floor: Floor, index: int, booking: Booking) -> None:
-    job, row = floor.jobs[index], booking.machine
-    station, activity = floor.stations[job.station], floor.activities[row]
+    job = floor.jobs[index]
+    row = booking.machine
+    station = floor.stations[job.station]
+    activity = floor.activities[row]
     _make_first_free(floor, station, row)
-    floor.machines[row].product, station.offer = job.product, index
+    floor.machines[row].product = job.product
+    station.offer = index
     start(floor, job.station, index, NONE)
     halt(floor, activity)
     set_calling(floor, row, False)
@@ -62,9 +66,13 @@ def _put_on_machine(floor: Floor, index: int, booking: Booking) -> None:
 def _stand(floor: Floor, booking: Booking) -> None:
     if booking.order == floor.used_orders:
         order = floor.orders[new_order(floor, booking.number, booking.product, booking.quantity)]
-        order.arrival, order.priority, order.counted = booking.arrival, booking.priority, booking.counted
-        order.allowance = order.allowance if booking.due == NEVER else booking.due - booking.arrival
-        floor.owed += order.counted
+        order.arrival = booking.arrival
+        order.priority = booking.priority
+        order.counted = booking.counted
+        if booking.due != NEVER:
+            order.allowance = booking.due - booking.arrival
+        if order.counted:
+            floor.owed += 1
         shift(floor, Total.OPEN.value, order.quantity)
     order = floor.orders[booking.order]
     if booking.step == NONE:
@@ -76,15 +84,18 @@ def _stand(floor: Floor, booking: Booking) -> None:
     job = floor.jobs[index]
     send_to(floor, job, booking.step)
     move_on(floor, job)
-    job.missing, job.admitted, job.pallet = 0, True, booking.pallet  # it is past `wip_limit`
+    job.missing = 0
+    job.admitted = True  # it is past `wip_limit`
     floor.cards += 1
-    if job.pallet != NONE:
-        floor.pools[job.pallet].free -= 1
-        shift(floor, floor.pools[job.pallet].gauge, 1)
+    if booking.pallet != NONE:
+        take_pallet(floor, job, booking.pallet)
     if booking.stand == Stand.READY:
         join_backlog(floor, index)
         return
-    job.holder, job.since, job.rank, job.choices = OUTSIDE, booking.since, -order.priority, 1
+    job.holder = OUTSIDE
+    job.since = booking.since
+    job.rank = -order.priority
+    job.choices = 1
     floor.outside += 1
     if booking.stand == Stand.QUEUED:
         give_place(floor, index, booking.since)

@@ -8,13 +8,17 @@ from floorsweep.core.kernel.draws import draw, mix, uniform
 from floorsweep.core.kernel.event_log import note
 from floorsweep.core.kernel.events import wake_station
 from floorsweep.core.kernel.features import least_setup, setup_between
-from floorsweep.core.kernel.flow import forward, free_pallet, let_in, lift
+from floorsweep.core.kernel.flow import forward, let_in, lift
 from floorsweep.core.kernel.orders import ADDED, drop_job, launch, leave, strike_off
+from floorsweep.core.kernel.pallets import free_pallet, take_pallet
 from floorsweep.core.kernel.routes import move_on, send_to
 from floorsweep.core.kernel.state import Floor, Machine, Station
 from floorsweep.core.kernel.tallies import count, shift
 
-_INSPECTION, _NEXT_VISIT, _REMAKE = 8, 1 << 41, 1 << 42  # offsets for a job's draws; each phase adds its own number
+# Offsets for a job's draws. Each phase adds its own number.
+_INSPECTION = 8
+_NEXT_VISIT = 1 << 41
+_REMAKE = 1 << 42
 
 
 @inlined
@@ -27,10 +31,12 @@ def _mount(floor: Floor, station: Station, index: int, holder: int, worker: int)
         shelf = floor.shelves[job.shelf]
         pull(shelf.jobs, floor.jobs, index)
         if station.batch_size > 1:
-            shelf.ripe -= job.ripe
+            if job.ripe:
+                shelf.ripe -= 1
             if job.holder == OUTSIDE:
                 floor.booked -= 1
-            job.ripe = job.filling = False
+            job.ripe = False
+            job.filling = False
             job.due = NEVER
         station.waiting -= 1
         station.places -= 1
@@ -39,7 +45,8 @@ def _mount(floor: Floor, station: Station, index: int, holder: int, worker: int)
             shift(floor, station.gauges + Share.QUEUE.value, -1)
     if job.holder != NONE:
         lift(floor, index)
-    job.holder, job.mate = holder, NONE
+    job.holder = holder
+    job.mate = NONE
     note(floor, Note.START.value, job.station, holder, index, worker, -job.rank)
     floor.machines[holder].jobs += 1
 
@@ -48,12 +55,14 @@ def _mount(floor: Floor, station: Station, index: int, holder: int, worker: int)
 def _fill_batch(floor: Floor, station: Station, holder: int, worker: int) -> int:
     """Add jobs to the one picked, and return the one with the longest time, which sets the batch's."""
     machine = floor.machines[holder]
-    longest = last = machine.job
+    longest = machine.job
+    last = machine.job
     shelf = floor.shelves[floor.jobs[last].shelf]
     while machine.jobs < station.batch_size and shelf.jobs.size > 0:
         index = head(shelf.jobs, floor.jobs) if station.keyed else first_in_line(shelf.jobs, floor.jobs)
         _mount(floor, station, index, holder, worker)
-        floor.jobs[last].mate = last = index
+        floor.jobs[last].mate = index
+        last = index
         if floor.jobs[index].time > floor.jobs[longest].time:
             longest = index
     return longest
@@ -88,19 +97,19 @@ def _prepare_work(floor: Floor, index: int, station: Station, machine: Machine) 
 @inlined
 def start(floor: Floor, place: int, first: int, worker: int) -> None:
     """Put a job on a free machine of station `place`. The worker who picked it goes along if needed at once."""
-    station, job = floor.stations[place], floor.jobs[first]
+    station = floor.stations[place]
+    job = floor.jobs[first]
     index = station.idle.first if station.setups == NONE else least_setup(floor, station, job.product)[0]
     machine = floor.machines[index]
     remove(station.idle, floor.machines, index)
-    machine.idle, machine.job = False, first
+    machine.idle = False
+    machine.job = first
     station.last_start = floor.now
     _mount(floor, station, first, index, worker)
     machine.timed = _fill_batch(floor, station, index, worker) if station.batch_size > 1 else first
     machine.travelling = station.driven
     if station.takes_pallet != NONE:
-        job.pallet = station.takes_pallet
-        floor.pools[job.pallet].free -= 1
-        shift(floor, floor.pools[job.pallet].gauge, 1)
+        take_pallet(floor, job, station.takes_pallet)
     setup = setup_between(floor, station, machine.product, job.product)
     machine.product = job.product
     if setup == NONE:
@@ -153,7 +162,8 @@ def _deliver(floor: Floor, index: int) -> int:
         floor.jobs[job.parent].missing -= 1
         if floor.jobs[job.parent].missing == 0:
             assembly = job.parent
-            floor.jobs[assembly].holder, job.holder = job.holder, NONE
+            floor.jobs[assembly].holder = job.holder
+            job.holder = NONE
     lift(floor, index)
     drop_job(floor, index)
     return assembly
@@ -211,7 +221,8 @@ def _pass_on(floor: Floor, index: int) -> None:
 
 @inlined
 def end_phase(floor: Floor, index: int) -> None:
-    machine, phase = floor.machines[index], floor.activities[index].phase
+    machine = floor.machines[index]
+    phase = floor.activities[index].phase
     station = floor.stations[machine.station]
     if phase == Phase.UNLOAD:
         floor.workers[floor.activities[index].team.first].unloaded = floor.now
@@ -234,7 +245,8 @@ def end_phase(floor: Floor, index: int) -> None:
 
 @compiled
 def next_phase(floor: Floor, index: int) -> None:
-    machine, phase = floor.machines[index], floor.activities[index].phase
+    machine = floor.machines[index]
+    phase = floor.activities[index].phase
     station = floor.stations[machine.station]
     if phase == Phase.SETUP:
         _prepare_work(floor, index, station, machine)

@@ -6,15 +6,22 @@ from floorsweep.core.kernel.codes import NEVER, NONE, OUTSIDE, TICKS_PER_WEEK, E
 from floorsweep.core.kernel.draws import draw, mix, uniform
 from floorsweep.core.kernel.event_log import note
 from floorsweep.core.kernel.events import schedule, set_arrival
+from floorsweep.core.kernel.results import read_gauges
 from floorsweep.core.kernel.routes import route_work, start_route
 from floorsweep.core.kernel.state import Floor, Job, Order
-from floorsweep.core.kernel.tallies import read_gauges, shift, tally_order, tally_part
+from floorsweep.core.kernel.tallies import shift, tally_order, tally_part
 
 UNIT_BITS = 24  # room for an order's quantity in a job's seed
 ADDED = 1 << 36  # the first number of the orders that outsiders add
-OPENS, CLOSES, STOPS = 0, 1, 2  # the entities of WINDOW events
-_ARRIVALS, _PRODUCTS, _QUANTITIES = 1 << 61, 2 << 59, 3 << 59  # offsets into the replication's stream
 _ADMITTED = 1 << 32  # outranks any priority
+# The entities of WINDOW events.
+OPENS = 0
+CLOSES = 1
+STOPS = 2
+# Offsets into the replication's stream.
+_ARRIVALS = 1 << 61
+_PRODUCTS = 2 << 59
+_QUANTITIES = 3 << 59
 
 
 @inlined
@@ -36,9 +43,13 @@ def close_window(floor: Floor) -> None:
     floor.closes = floor.now
     if floor.opens <= floor.now:
         read_gauges(floor, 1.0)
-    floor.stops = floor.now + (max(floor.now - floor.opens, TICKS_PER_WEEK) if floor.drain == NONE else floor.drain)
+    drain = floor.drain
+    if drain == NONE:
+        drain = max(floor.now - floor.opens, TICKS_PER_WEEK)
+    floor.stops = floor.now + drain
     schedule(floor, floor.stops, Event.WINDOW.value, STOPS)
-    floor.winding_up = floor.auditing = True
+    floor.winding_up = True
+    floor.auditing = True
 
 
 @inlined
@@ -58,19 +69,27 @@ def new_job(floor: Floor, index: int, product: int, seed: int, parent: int) -> i
     else:
         floor.spare_job = floor.jobs[row].next
     job = floor.jobs[row]
-    job.order, job.product, job.seed, job.parent = index, product, seed, parent
-    job.number, job.serial = floor.orders[index].number, floor.next_serial
+    job.order = index
+    job.product = product
+    job.seed = seed
+    job.parent = parent
+    job.number = floor.orders[index].number
+    job.serial = floor.next_serial
     floor.next_serial += 1
-    job.pallet, job.due = NONE, NEVER
+    job.pallet = NONE
+    job.due = NEVER
     job.admitted = parent != NONE
-    job.entered = job.ripe = job.filling = False
+    job.entered = False
+    job.ripe = False
+    job.filling = False
     return row
 
 
 @inlined
 def drop_job(floor: Floor, index: int) -> None:
     job = floor.jobs[index]
-    job.order, job.next = NONE, floor.spare_job
+    job.order = NONE
+    job.next = floor.spare_job
     floor.spare_job = index
 
 
@@ -83,8 +102,12 @@ def backlog_gate(floor: Floor, job: Job) -> int:
 def join_backlog(floor: Floor, index: int) -> None:
     job = floor.jobs[index]
     order = floor.orders[job.order]
-    job.holder, job.since = OUTSIDE, floor.now
-    job.rank, job.key = -order.priority - _ADMITTED * job.admitted, order.arrival
+    job.holder = OUTSIDE
+    job.since = floor.now
+    job.rank = -order.priority
+    if job.admitted:
+        job.rank -= _ADMITTED
+    job.key = order.arrival
     place = backlog_gate(floor, job)
     gate = floor.gates[place]
     if gate.backlog.size == 0:
@@ -117,7 +140,8 @@ def launch_unit(floor: Floor, index: int) -> int:
 def launch_parts(floor: Floor, index: int) -> None:
     job = floor.jobs[index]
     product = floor.products[job.product]
-    job.missing, job.holder = 0, NONE
+    job.missing = 0
+    job.holder = NONE
     for row in range(product.first_part, product.first_part + product.parts):
         part = floor.parts[row]
         for copy in range(part.count):
@@ -146,9 +170,14 @@ def new_order(floor: Floor, number: int, product: int, quantity: int) -> int:
     else:
         floor.spare_order = floor.orders[index].next
     order = floor.orders[index]
-    order.number, order.product, order.quantity, order.left = number, product, quantity, quantity
-    order.priority = order.launched = 0
-    order.arrival = order.entered = NEVER
+    order.number = number
+    order.product = product
+    order.quantity = quantity
+    order.left = quantity
+    order.priority = 0
+    order.launched = 0
+    order.arrival = NEVER
+    order.entered = NEVER
     order.counted = False
     order.allowance = _work_allowance(floor, order) if floor.due_factor > 0 else floor.due_after
     return index
@@ -165,8 +194,26 @@ def _arrive(floor: Floor, order: Order, job: int) -> None:
             close_window(floor)
         floor.arrived += 1
     order.counted = floor.opens <= floor.now < floor.closes
-    floor.owed += order.counted
+    if order.counted:
+        floor.owed += 1
     shift(floor, Total.OPEN.value, order.quantity)
+
+
+@inlined
+def _draw_product(floor: Floor, number: int) -> int:
+    """By bisection of the cumulative shares."""
+    low = 0
+    high = len(floor.products) - 1
+    if high == 0:
+        return 0
+    chance = uniform(mix(floor.stream, _PRODUCTS + number))
+    while low < high:
+        middle = (low + high) >> 1
+        if chance < floor.products[middle].threshold:
+            high = middle
+        else:
+            low = middle + 1
+    return low
 
 
 @inlined
@@ -174,19 +221,10 @@ def draw_order(floor: Floor) -> None:
     """The next order of a demand that has no order book."""
     number = floor.next_number
     floor.next_number += 1
-    low, high = 0, len(floor.products) - 1
-    if high > 0:
-        chance = uniform(mix(floor.stream, _PRODUCTS + number))
-        while low < high:
-            middle = (low + high) >> 1
-            if chance < floor.products[middle].threshold:
-                high = middle
-            else:
-                low = middle + 1
     quantity = 1
     if floor.quantity != NONE:
         quantity = max(1, draw(floor, floor.quantity, mix(floor.stream, _QUANTITIES + number)))
-    index = new_order(floor, number, low, quantity)
+    index = new_order(floor, number, _draw_product(floor, number), quantity)
     job = launch_unit(floor, index)
     if not floor.endless:
         _arrive(floor, floor.orders[index], job)
@@ -213,9 +251,11 @@ def expect_order(floor: Floor) -> None:
         set_arrival(floor, floor.now + gap)
     else:
         set_arrival(floor, NEVER)
-        floor.admitting |= floor.endless
+        if floor.endless:
+            floor.admitting = True
         if is_finite(floor):
-            floor.exhausted = floor.winding_up = True
+            floor.exhausted = True
+            floor.winding_up = True
 
 
 @inlined
@@ -224,7 +264,8 @@ def enter(floor: Floor, index: int) -> None:
     job = floor.jobs[index]
     note(floor, Note.ENTER.value, job.station, NONE, index, NONE, -job.rank)
     floor.outside -= 1
-    floor.admitting |= floor.endless
+    if floor.endless:
+        floor.admitting = True
     while job.parent != NONE:
         job = floor.jobs[job.parent]
     if not job.entered:
@@ -238,9 +279,11 @@ def enter(floor: Floor, index: int) -> None:
 
 @inlined
 def leave(floor: Floor, job: Job) -> None:
-    job.entered = job.admitted = False
+    job.entered = False
+    job.admitted = False
     shift(floor, Total.WIP.value, -1)
-    floor.admitting |= floor.cards >= floor.wip_limit
+    if floor.cards >= floor.wip_limit:
+        floor.admitting = True
     floor.cards -= 1
 
 
@@ -257,6 +300,7 @@ def strike_off(floor: Floor, index: int, good: bool) -> None:
             floor.makespan = floor.now
         if order.counted and good:
             tally_order(floor, order, True)
-        floor.owed -= order.counted
+        if order.counted:
+            floor.owed -= 1
         order.next = floor.spare_order
         floor.spare_order = index

@@ -23,7 +23,8 @@ def known_time(floor: Floor, seed: int, index: int) -> int:
 @compiled
 def work_from(floor: Floor, seed: int, step: int) -> tuple[int, int]:
     """The known work and the number of steps from `step` to the route's end."""
-    work = steps = 0
+    work = 0
+    steps = 0
     while step != NONE:
         work += known_time(floor, seed, step)
         steps += 1
@@ -40,20 +41,24 @@ def route_work(floor: Floor, seed: int, index: int) -> int:
 @compiled
 def _any_unvisited(floor: Floor, job: Job, remaining: int) -> int:
     skip = int(uniform(mix(job.seed, _SHUFFLE + remaining)) * remaining)
-    step, bit = floor.products[job.product].first_step, 1
+    step = floor.products[job.product].first_step
+    bit = 1
     while step != NONE:
         if not job.visited & bit:
             if skip == 0:
                 job.visited |= bit
                 return step
             skip -= 1
-        step, bit = floor.steps[step].following, bit << 1
+        step = floor.steps[step].following
+        bit = bit << 1
     return NONE
 
 
 @inlined
 def take_step(floor: Floor, job: Job, step: int) -> None:
-    job.step, job.station, job.shelf = step, floor.steps[step].station, floor.steps[step].shelf
+    job.step = step
+    job.station = floor.steps[step].station
+    job.shelf = floor.steps[step].shelf
     job.choices = floor.steps[step].choices
     job.drawn = step_time(floor, job.seed, step)
     job.time = job.drawn if floor.times_known else floor.dists[floor.steps[step].time].mean
@@ -74,7 +79,8 @@ def move_on(floor: Floor, job: Job) -> None:
 @inlined
 def start_route(floor: Floor, job: Job) -> None:
     product = floor.products[job.product]
-    job.work_after, job.steps_after = route_work(floor, job.seed, job.product), product.steps
+    job.work_after = route_work(floor, job.seed, job.product)
+    job.steps_after = product.steps
     job.visited = 0
     job.following = _any_unvisited(floor, job, product.steps) if product.shuffled else product.first_step
     move_on(floor, job)

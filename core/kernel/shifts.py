@@ -14,9 +14,8 @@ def expect_turn(floor: Floor, index: int) -> None:
     calendar = floor.calendars[index]
     if calendar.times > 0:
         week, turn = divmod(calendar.turns, calendar.times)
-        schedule(
-            floor, week * TICKS_PER_WEEK + floor.indices[calendar.first_time + turn].value, Event.SHIFT.value, index
-        )
+        time = week * TICKS_PER_WEEK + floor.indices[calendar.first_time + turn].value
+        schedule(floor, time, Event.SHIFT.value, index)
 
 
 @compiled
@@ -45,8 +44,10 @@ def _review_station(floor: Floor, index: int) -> None:
         crew = floor.crews[station.crew]
         station.qualified = 0
         for row in range(crew.first_worker, crew.first_worker + crew.workers):
-            station.qualified += floor.workers[row].on_shift and speed_at(floor, floor.workers[row], index) > 0
-        station.resting |= station.qualified == 0
+            if floor.workers[row].on_shift and speed_at(floor, floor.workers[row], index) > 0:
+                station.qualified += 1
+        if station.qualified == 0:
+            station.resting = True
     wake_station(floor, index)
 
 

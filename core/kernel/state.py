@@ -1,30 +1,33 @@
 """The whole state of a simulation. Fields that name another row hold its index, or NONE.
 
-In each row, the fields above the blank line describe the plant; those below change as it runs. Times are microseconds.
+Fields without a marker describe the plant. The others change, and `reset` follows from their markers, which
+`compiler/rows.py` explains. Times are ticks of the clock, which are microseconds.
 """
 
-from floorsweep.core.compiler.memory import Row, Table, opener
+from floorsweep.core.compiler.primitives import opener
+from floorsweep.core.compiler.rows import Row, Table, derived, kept, scratch, starts, starts_as, starts_empty
+from floorsweep.core.kernel.codes import NEVER, NONE, Duty, Fate, Phase, Share, Stand, Wait
 
 
 class Link(Row):
     """A row that can stand in one `Chain` at a time."""
 
-    previous: int
-    next: int
+    previous: int = scratch()
+    next: int = scratch()
 
 
 class Chain(Row):
-    first: int
-    last: int
-    size: int
+    first: int = starts(NONE)
+    last: int = starts(NONE)
+    size: int = starts(0)
 
 
 class Queue(Row):
     """Jobs that leave lowest key first: those that came in key order in a line, the others in a skew heap."""
 
-    line: Chain
-    heap: int
-    size: int
+    line: Chain = starts_empty()
+    heap: int = starts(NONE)
+    size: int = starts(0)
 
 
 class Whole(Row):
@@ -35,24 +38,42 @@ class Real(Row):
     value: float
 
 
+class Output(Row):
+    """A number that the kernel writes for Python to read."""
+
+    value: float = scratch()
+
+
+class Seat(Row):
+    """A place in a crew's bracket."""
+
+    job: int = starts(NONE)
+
+
 class Gauge(Row):
     """A level whose integral over time is `area + level * now`. A counter is a gauge whose level stays 0."""
 
-    level: int
-    area: float
+    level: int = starts(0)
+    area: float = starts(0)
 
 
 class Entry(Row):
-    time: int
-    code: int  # the kind of event, then the entity
+    time: int = scratch()
+    code: int = scratch()  # the kind of event, then the entity
+
+
+class Clock(Entry):
+    """An entry in the tournament tree of events."""
+
+    time: int = starts(NEVER)
 
 
 class Dist(Row):
     family: int
     mean: int
-    a: float
-    b: float
-    c: float
+    a: float = 0
+    b: float = 0
+    c: float = 0
 
 
 class Term(Row):
@@ -97,9 +118,9 @@ class Product(Row):
     first_batch_step: int  # in `indices`: where it, or any of its parts, waits for a batch to fill
     batch_steps: int
 
-    last_booking: int
-    route_work: int  # planned
-    parts_work: int
+    last_booking: int = derived()
+    route_work: int = derived()  # planned
+    parts_work: int = derived()
 
 
 class Part(Row):
@@ -110,64 +131,64 @@ class Part(Row):
 class Booking(Row, packed=True):
     """A row of the order book, or a job that is on the floor at the start."""
 
-    arrival: int
-    number: int
-    product: int
+    arrival: int = 0
+    number: int = 0
+    product: int = 0
     quantity: int
-    priority: int
-    due: int
-    step: int  # where the job stands; NONE for an order that has yet to enter. The rest is for such jobs
-    pallet: int
-    order: int  # its row in `orders`, which the jobs of one order share
-    counted: bool
-    stand: int
-    machine: int
-    since: int  # when it came to wait, or began to be processed
+    priority: int = 0
+    due: int = NEVER
+    step: int = NONE  # where the job stands; NONE for an order that has yet to enter. The rest is for such jobs
+    pallet: int = NONE
+    order: int = NONE  # its row in `orders`, which the jobs of one order share
+    counted: bool = False
+    stand: int = Stand.READY
+    machine: int = NONE
+    since: int = 0  # when it came to wait, or began to be processed
 
 
 class Order(Row):
-    next: int  # in the list of spare rows
-    number: int
-    product: int
-    priority: int
-    quantity: int
-    arrival: int  # NEVER while endless supply only offers it
-    allowance: int  # from arrival to the due date
-    entered: int
-    launched: int
-    left: int
-    counted: bool
+    next: int = scratch()  # in the list of spare rows
+    number: int = scratch()
+    product: int = scratch()
+    priority: int = scratch()
+    quantity: int = scratch()
+    arrival: int = scratch()  # NEVER while endless supply only offers it
+    allowance: int = scratch()  # from arrival to the due date
+    entered: int = scratch()
+    launched: int = scratch()
+    left: int = scratch()
+    counted: bool = scratch()
 
 
 class Job(Link):
-    order: int  # NONE in a spare row
-    product: int
-    seed: int
-    rank: int  # rank, key, number and serial order a queue
-    key: float
-    number: int
-    serial: int
-    step: int
-    station: int  # of that step
-    shelf: int
-    choices: int  # the alternatives still open to it, from `step` on
-    following: int
-    visited: int  # a bit per step of a shuffled route
-    drawn: int  # this step's time
-    time: int  # the same, as policies see it
-    work_after: int  # likewise
-    steps_after: int
-    since: int
-    due: int  # of its transit or its longest wait for a batch
-    ripe: bool
-    filling: bool  # it is on a shelf that waits to fill
-    holder: int  # the machine it is on
-    mate: int  # the next job of its batch
-    pallet: int
-    parent: int  # the assembly it goes into
-    missing: int  # its own parts still under way
-    admitted: bool  # past `wip_limit`
-    entered: bool
+    order: int = scratch()  # NONE in a spare row
+    product: int = scratch()
+    seed: int = scratch()
+    rank: int = scratch()  # rank, key, number and serial order a queue
+    key: float = scratch()
+    number: int = scratch()
+    serial: int = scratch()
+    step: int = scratch()
+    station: int = scratch()  # of that step
+    shelf: int = scratch()
+    choices: int = scratch()  # the alternatives still open to it, from `step` on
+    following: int = scratch()
+    visited: int = scratch()  # a bit per step of a shuffled route
+    drawn: int = scratch()  # this step's time
+    time: int = scratch()  # the same, as policies see it
+    work_after: int = scratch()  # likewise
+    steps_after: int = scratch()
+    since: int = scratch()
+    due: int = scratch()  # of its transit or its longest wait for a batch
+    ripe: bool = scratch()
+    filling: bool = scratch()  # it is on a shelf that waits to fill
+    holder: int = scratch()  # the machine it is on
+    mate: int = scratch()  # the next job of its batch
+    pallet: int = scratch()
+    parent: int = scratch()  # the assembly it goes into
+    missing: int = scratch()  # its own parts still under way
+    admitted: bool = scratch()  # past `wip_limit`
+    entered: bool = scratch()
 
 
 class Gate(Link):
@@ -176,8 +197,8 @@ class Gate(Link):
     Linked into `Floor.backlogs` while its backlog holds a job.
     """
 
-    blocked: Chain
-    backlog: Queue
+    blocked: Chain = starts_empty()
+    backlog: Queue = starts_empty()
 
 
 class Shelf(Link):
@@ -188,11 +209,11 @@ class Shelf(Link):
 
     hands: int  # 0 at a station without a crew
 
-    jobs: Queue
-    ripe: int
-    filling: bool
-    last_booking: int  # that can bring it a job
-    coming: int  # a job that may still reach it
+    jobs: Queue = starts_empty()
+    ripe: int = starts(0)
+    filling: bool = starts(False)
+    last_booking: int = derived()  # that can bring it a job
+    coming: int = starts(NONE)  # a job that may still reach it
 
 
 class Station(Link):
@@ -201,7 +222,7 @@ class Station(Link):
     first_machine: int
     machines: int
     buffer: int
-    transit: int
+    transit: int = 0
     first_shelf: int
     shelves: int
     first_side_gate: int  # in `indices`: the gates of the steps for which it is one alternative
@@ -217,9 +238,9 @@ class Station(Link):
     setup_width: int
     load: int
     unload: int
-    batch_size: int
-    batch_min: int
-    batch_wait: int
+    batch_size: int = 1
+    batch_min: int = 1
+    batch_wait: int = NEVER
     takes_pallet: int
     frees_pallet: int
     calendar: int
@@ -229,23 +250,23 @@ class Station(Link):
     x: float
     y: float
 
-    keyed: bool  # its shelves are kept sorted
-    in_order: bool  # it has no crew, and can always start the head of its one shelf
-    idle: Chain
-    places: int  # taken, by jobs on the conveyor too
-    waiting: int  # jobs on its shelves
-    work: int  # their time
-    offer: int  # the job that endless supply offers
-    qualified: int  # workers on duty
-    closed: bool
-    resting: bool  # closed, or its whole crew is away
-    ready: bool
-    chained: bool
-    pending: bool
-    next_pending: int
-    last_start: int
-    ignored: int  # a bit for each `Note` that is not to be logged here
-    stuck: bool
+    keyed: bool = derived()  # its shelves are kept sorted
+    in_order: bool = derived()  # it has no crew, and can always start the head of its one shelf
+    idle: Chain = starts_empty()
+    places: int = starts(0)  # taken, by jobs on the conveyor too
+    waiting: int = starts(0)  # jobs on its shelves
+    work: int = starts(0)  # their time
+    offer: int = starts(NONE)  # the job that endless supply offers
+    qualified: int = starts(0)  # workers on duty
+    closed: bool = starts(False)
+    resting: bool = starts(False)  # closed, or its whole crew is away
+    ready: bool = starts(False)
+    chained: bool = starts(False)
+    pending: bool = starts(False)
+    next_pending: int = scratch()
+    last_start: int = starts(NONE)
+    ignored: int = kept()  # a bit for each `Note` that is not to be logged here
+    stuck: bool = starts(False)
 
 
 class Machine(Link):
@@ -253,23 +274,23 @@ class Machine(Link):
     gauges: int  # the station's
     first_mode: int
     modes: int
-    first_product: int  # that it is set up for at the start
+    first_product: int = NONE  # that it is set up for at the start
 
-    state: int
-    since: int
-    job: int
-    jobs: int
-    product: int  # that it is set up for
-    down: int  # how many causes
-    idle: bool
-    stopped: bool  # by an outsider
-    travelling: bool
-    deferred: int  # maintenance that waits for the job in hand
-    timed: int  # the job whose time counts
-    age: int  # processing time so far
-    wear_limit: int  # the age of its next stop
-    logged_wait: int
-    logged_crew: int
+    state: int = starts(Share.OFF)
+    since: int = starts(0)
+    job: int = starts(NONE)
+    jobs: int = starts(0)
+    product: int = starts_as("first_product")  # that it is set up for
+    down: int = starts(0)  # how many causes
+    idle: bool = starts(False)
+    stopped: bool = starts(False)  # by an outsider
+    travelling: bool = starts(False)
+    deferred: int = starts(0)  # maintenance that waits for the job in hand
+    timed: int = scratch()  # the job whose time counts
+    age: int = starts(0)  # processing time so far
+    wear_limit: int = starts(NEVER)  # the age of its next stop
+    logged_wait: int = starts(Wait.NONE)
+    logged_crew: int = starts(NONE)
 
 
 class Mode(Row):
@@ -277,30 +298,31 @@ class Mode(Row):
 
     machine: int
     cause: int
-    on_busy_clock: bool
-    between: int
-    repair: int
-    crew: int
-    fate: int
-    first_time: int  # outages: where in `indices` their starts and ends are. Maintenance: the time to its first
-    times: int
-    salt: int
-    dated: bool  # the study gives it a date or an age
-    turn: float  # maintenance: the share of its interval by which this machine follows the station's first
-    phase_salt: int  # for maintenance whose `first_time` is NONE, and so random
-    first_renewed: int  # in `indices`: the modes that maintenance renews, counted from the machine's first
-    renewed: int
-    busy_share: float  # of its machine's time, where it renews a failure on the other clock
-    down_at_start: bool
-    spent_at_start: int  # down, or else up since the last repair
-    age_known: bool  # otherwise it has been up for at least that long
+    on_busy_clock: bool = False
+    between: int = NONE
+    repair: int = NONE
+    crew: int = NONE
+    fate: int = Fate.RESUME
+    first_outage: int = 0  # in `indices`: the start and the end of each
+    outages: int = 0
+    first_service: int = NONE  # the time to it, on its own clock; NONE where that is random
+    salt: int = 0
+    dated: bool = False  # the study gives it a date or an age
+    turn: float = 0  # maintenance: the share of its interval by which this machine follows the station's first
+    phase_salt: int = 0  # for a random first service
+    first_renewed: int = 0  # in `indices`: the modes that maintenance renews, counted from the machine's first
+    renewed: int = 0
+    busy_share: float = 1.0  # of its machine's time, where it renews a failure on the other clock
+    down_at_start: bool = False
+    spent_at_start: int = 0  # down, or else up since the last repair
+    age_known: bool = False  # otherwise it has been up for at least that long
 
-    count: int
-    first_date: int  # of maintenance on the calendar clock
-    life: int  # as drawn
-    due: int
-    left: int  # busy clock: the machine's age at the next stop. Calendar clock: the time to go
-    deferred: bool
+    count: int = starts(0)
+    first_date: int = scratch()  # of maintenance on the calendar clock
+    life: int = scratch()  # as drawn
+    due: int = starts(NEVER)
+    left: int = starts(NEVER)  # busy clock: the machine's age at the next stop. Calendar clock: the time to go
+    deferred: bool = starts(False)
 
 
 class Activity(Link):
@@ -311,20 +333,20 @@ class Activity(Link):
 
     machine: int
 
-    phase: int
-    dist: int
-    drawn: int
-    left: int  # at speed 1
-    speed: float
-    started: int
-    due: int
-    crew: int
-    hands: int
-    team: Chain
-    helpers: Chain
-    present: int
-    calling: bool
-    since: int
+    phase: int = starts(Phase.NONE)
+    dist: int = scratch()
+    drawn: int = scratch()
+    left: int = scratch()  # at speed 1
+    speed: float = scratch()
+    started: int = scratch()
+    due: int = starts(NEVER)
+    crew: int = starts(NONE)
+    hands: int = scratch()
+    team: Chain = starts_empty()
+    helpers: Chain = starts_empty()
+    present: int = starts(0)
+    calling: bool = starts(False)
+    since: int = scratch()
 
 
 class Crew(Row):
@@ -338,12 +360,12 @@ class Crew(Row):
     pace: float  # time per metre
     gauges: int
 
-    free: Chain
-    ready: Chain
-    calls: Chain
-    asking: int  # the free worker who decides next
-    pending: bool
-    next_pending: int
+    free: Chain = starts_empty()
+    ready: Chain = starts_empty()
+    calls: Chain = starts_empty()
+    asking: int = scratch()  # the free worker who decides next
+    pending: bool = starts(False)
+    next_pending: int = scratch()
 
 
 class Worker(Link):
@@ -353,14 +375,14 @@ class Worker(Link):
     calendar: int
     speeds: int  # in `reals`: a speed per station, 0 where the skill is lacking
 
-    state: int
-    since: int
-    on_shift: bool
-    activity: int
-    unloaded: int  # when last
-    gain: float  # the speed that a helper adds; 0 in a team
-    station: int  # where the worker stands, or is going
-    due: int
+    state: int = starts(Duty.AWAY)
+    since: int = starts(0)
+    on_shift: bool = starts(False)
+    activity: int = starts(NONE)
+    unloaded: int = starts(NONE)  # when last
+    gain: float = starts(0)  # the speed that a helper adds; 0 in a team
+    station: int = starts(NONE)  # where the worker stands, or is going
+    due: int = starts(NEVER)
 
 
 class Calendar(Row):
@@ -368,8 +390,8 @@ class Calendar(Row):
     times: int
     starts_on: bool
 
-    turns: int
-    on: bool
+    turns: int = starts(0)
+    on: bool = starts_as("starts_on")
 
 
 class Pool(Row):
@@ -378,68 +400,70 @@ class Pool(Row):
     count: int
     station: int
     return_time: int
-    gauge: int
+    gauges: int
 
-    free: int
-    returning: int
-    stuck: bool
+    free: int = starts_as("count")
+    returning: int = starts(0)
+    stuck: bool = scratch()
 
 
 class Group(Row):
     """Order figures of the whole plant (row 0) or of one product."""
 
-    parts: float
-    orders: float
-    delivery: float
-    flow: float
-    tardiness: float
-    on_time: float
-    unfinished: float
-    least_slack: float  # the least time that an order had to spare
-    lowest_bin: int
-    highest_bin: int
+    parts: float = starts(0)
+    orders: float = starts(0)
+    delivery: float = starts(0)
+    flow: float = starts(0)
+    tardiness: float = starts(0)
+    on_time: float = starts(0)
+    unfinished: float = starts(0)
+    least_slack: float = starts(NEVER)  # the least time that an order had to spare
+    lowest_bin: int = starts(NEVER)
+    highest_bin: int = starts(NONE)
 
 
 class Bin(Row):
-    count: int
-    low: int
-    high: int
+    count: int = scratch()
+    low: int = scratch()
+    high: int = scratch()
 
 
 class Task(Row):
     """Something to choose: a job to start, or an activity that calls."""
 
-    job: int
-    activity: int
-    station: int
+    job: int = scratch()
+    activity: int = scratch()
+    station: int = scratch()
 
 
 class Notice(Row, packed=True):
-    time: int
-    kind: int
-    station: int
-    machine: int
-    worker: int
-    order: int  # its number
-    serial: int  # the job's
-    product: int
-    due: int
-    quantity: int  # the order's
-    value: int  # a priority, a state or a mode, by kind
+    time: int = scratch()
+    kind: int = scratch()
+    station: int = scratch()
+    machine: int = scratch()
+    worker: int = scratch()
+    order: int = scratch()  # its number
+    serial: int = scratch()  # the job's
+    product: int = scratch()
+    due: int = scratch()
+    quantity: int = scratch()  # the order's
+    value: int = scratch()  # a priority, a state or a mode, by kind
 
 
 class Request(Row):
     """An `Action` and its arguments."""
 
-    action: int
-    subject: int
-    target: int
-    time: int
-    priority: int
-    gain: float
+    action: int = kept()
+    subject: int = kept()
+    target: int = kept()
+    time: int = kept()
+    priority: int = kept()
+    gain: float = kept()
 
 
-class Floor(Row):
+class Settings(Row, packed=True):
+    """What describes the demand and the run as a whole."""
+
     seed: int
     endless: bool
     external: bool  # outsiders bring all the orders
@@ -456,61 +480,65 @@ class Floor(Row):
     by_orders: bool  # warm-up and length count orders, not time
     dates_wait: bool  # the study's dates count from the window's start
     drain: int  # NONE: the default
-    standing: int  # the first so many rows of the book describe a real floor, at the start of a forecast
-    first_number: int  # of the orders drawn
-    quiet_at_start: int  # the time since its last arrival
+    standing: int = 0  # the first so many rows of the book describe a real floor, at the start of a forecast
+    first_number: int = 0  # of the orders drawn
+    quiet_at_start: int = 0  # the time since its last arrival
     margin: int  # the most rows that one action takes from a pool
 
-    replication: int
-    last_replication: int
-    row: int  # of `results`
-    begun: bool
-    stream: int  # the seed and the replication, mixed
-    luck: int  # not 0 in an imagined future
-    status: int
-    now: int
-    opens: int
-    closes: int
-    stops: int
-    origin: int  # from which the study's dates count; NEVER until that is known
-    events: int
-    last_arrival: int
-    next_booking: int
-    added: int  # orders from outsiders
-    next_number: int
-    next_serial: int
-    arrived: int
-    exhausted: bool  # no more orders will come
-    spare_job: int
-    spare_order: int
-    used_jobs: int
-    used_orders: int
-    outside: int  # jobs not yet on the floor
-    booked: int  # those of them that have a place in a batch, behind which endless supply offers more
-    cards: int  # jobs counted against `wip_limit`
-    owed: int  # orders that the run must still see finished
-    makespan: int
-    spins: int
-    instants: int
-    backlogs: Chain
-    filling: Chain
-    admitting: bool
-    pending_station: int
-    pending_crew: int
-    winding_up: bool  # the end of each instant needs a closer look
-    auditing: bool  # look for a deadlock there
-    decider: int  # a worker, or NONE for a station
-    task_count: int
-    task_rank: int
-    suggested: int  # the policy's own choice, in a trace
-    listening: int  # a bit for each `Note` to log
-    urgent: int  # and for each to pause for
-    logged: int
-    logged_wip_limit: bool
-    news: bool
-    request: Request
 
-    clocks: Table[Entry]
+class Floor(Settings):
+    """The root row."""
+
+    replication: int = kept()
+    last_replication: int = kept()
+    row: int = kept()  # of `results`
+    begun: bool = kept()
+    stream: int = scratch()  # the seed and the replication, mixed
+    luck: int = starts(0)  # not 0 in an imagined future
+    status: int = kept()
+    now: int = starts(0)
+    opens: int = scratch()
+    closes: int = scratch()
+    stops: int = starts(NEVER)
+    origin: int = scratch()  # from which the study's dates count; NEVER until that is known
+    events: int = starts(0)
+    last_arrival: int = scratch()
+    next_booking: int = starts(0)
+    added: int = starts(0)  # orders from outsiders
+    next_number: int = starts_as("first_number")
+    next_serial: int = starts(0)
+    arrived: int = starts(0)
+    exhausted: bool = starts(False)  # no more orders will come
+    spare_job: int = starts(NONE)
+    spare_order: int = starts(NONE)
+    used_jobs: int = starts(0)
+    used_orders: int = starts(0)
+    outside: int = starts(0)  # jobs not yet on the floor
+    booked: int = starts(0)  # those of them that have a place in a batch, behind which endless supply offers more
+    cards: int = starts(0)  # jobs counted against `wip_limit`
+    owed: int = starts(0)  # orders that the run must still see finished
+    makespan: int = starts(0)
+    spins: int = starts(0)
+    instants: int = kept()
+    backlogs: Chain = starts_empty()
+    filling: Chain = starts_empty()
+    admitting: bool = starts(False)
+    pending_station: int = starts(NONE)
+    pending_crew: int = starts(NONE)
+    winding_up: bool = starts(False)  # the end of each instant needs a closer look
+    auditing: bool = starts(False)  # look for a deadlock there
+    decider: int = scratch()  # a worker, or NONE for a station
+    task_count: int = scratch()
+    task_rank: int = scratch()
+    suggested: int = scratch()  # the policy's own choice, in a trace
+    listening: int = kept()  # a bit for each `Note` to log
+    urgent: int = kept()  # and for each to pause for
+    logged: int = starts(0)
+    logged_wip_limit: bool = starts(False)
+    news: bool = starts(False)
+    request: Request = kept()
+
+    clocks: Table[Clock]
     heap: Table[Entry]
     gauges: Table[Gauge]
     stations: Table[Station]
@@ -520,7 +548,7 @@ class Floor(Row):
     shelves: Table[Shelf]
     modes: Table[Mode]
     crews: Table[Crew]
-    brackets: Table[Whole]
+    brackets: Table[Seat]
     workers: Table[Worker]
     calendars: Table[Calendar]
     pools: Table[Pool]
@@ -538,9 +566,9 @@ class Floor(Row):
     orders: Table[Order]
     jobs: Table[Job]
     tasks: Table[Task]
-    views: Table[Real]  # what an outsider sees of the tasks
+    views: Table[Output]  # what an outsider sees of the tasks
     log: Table[Notice]
-    results: Table[Real]
+    results: Table[Output]
 
 
 floor_at = opener(Floor)

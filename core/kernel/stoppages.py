@@ -32,9 +32,12 @@ def _set_down(floor: Floor, index: int, change: int) -> None:
     machine.down += change
     for row in range(machine.first_mode, machine.first_mode + machine.modes):
         mode = floor.modes[row]
-        if _is_calendar_failure(mode) and machine.down > 0 and mode.due != NEVER:
-            mode.left, mode.due = mode.due - floor.now, NEVER
-        elif _is_calendar_failure(mode) and machine.down == 0 and mode.left != NEVER:
+        if not _is_calendar_failure(mode):
+            continue
+        if machine.down > 0 and mode.due != NEVER:
+            mode.left = mode.due - floor.now
+            mode.due = NEVER
+        elif machine.down == 0 and mode.left != NEVER:
             mode.due = floor.now + mode.left
             schedule(floor, mode.due, floor.failure_event, row)
     update_machine(floor, index)
@@ -43,7 +46,8 @@ def _set_down(floor: Floor, index: int, change: int) -> None:
 @compiled
 def _stop(floor: Floor, index: int) -> None:
     mode = floor.modes[index]
-    machine, work = floor.machines[mode.machine], floor.activities[mode.machine]
+    machine = floor.machines[mode.machine]
+    work = floor.activities[mode.machine]
     interrupted = work.phase == Phase.PROCESS and (work.due != NEVER or work.left < work.drawn)
     note(floor, Note.FAIL.value, machine.station, mode.machine, NONE, NONE, index)
     halt(floor, work)
@@ -66,7 +70,8 @@ def _stop(floor: Floor, index: int) -> None:
 def on_stoppage(floor: Floor, index: int) -> None:
     mode = floor.modes[index]
     machine = floor.machines[mode.machine]
-    mode.due = mode.left = NEVER
+    mode.due = NEVER
+    mode.left = NEVER
     if mode.on_busy_clock:
         find_wear_limit(floor, machine)
     if mode.cause == Cause.MAINTENANCE and floor.activities[mode.machine].phase != Phase.NONE:
@@ -121,7 +126,8 @@ def begin_dates(floor: Floor) -> None:
 @compiled
 def on_repaired(floor: Floor, repair: int) -> None:
     activity = floor.activities[repair]
-    activity.phase, activity.due = Phase.NONE.value, NEVER
+    activity.phase = Phase.NONE.value
+    activity.due = NEVER
     disband(floor, activity)
     index = repair - len(floor.machines)
     note(floor, Note.REPAIR.value, floor.machines[activity.machine].station, activity.machine, NONE, NONE, index)

@@ -7,7 +7,9 @@ from floorsweep.core.kernel.events import schedule
 from floorsweep.core.kernel.lives import first_life, lost_per_stop
 from floorsweep.core.kernel.state import Floor, Machine, Mode
 
-LIFE, REPAIR = 0, 1  # the two draws of each stop
+# The two draws of each stop.
+LIFE = 0
+REPAIR = 1
 
 
 @inlined
@@ -51,14 +53,14 @@ def _set_life(floor: Floor, index: int, age: int, left: int) -> None:
 
 @compiled
 def _next_outage(floor: Floor, mode: Mode) -> int:
-    if waits_for_window(floor, mode) or 2 * mode.count >= mode.times:
+    if waits_for_window(floor, mode) or mode.count >= mode.outages:
         return NEVER
-    return floor.origin + floor.indices[mode.first_time + 2 * mode.count].value
+    return floor.origin + floor.indices[mode.first_outage + 2 * mode.count].value
 
 
 @inlined
 def end_of_outage(floor: Floor, mode: Mode) -> int:
-    return floor.origin + floor.indices[mode.first_time + 2 * mode.count + 1].value
+    return floor.origin + floor.indices[mode.first_outage + 2 * mode.count + 1].value
 
 
 @compiled
@@ -71,7 +73,7 @@ def _next_service(floor: Floor, mode: Mode, after: int) -> int:
         return after + every - (after - mode.first_date) % every
     # In the warm-up, the same timetable runs backwards from the window.
     date = after + every - (after - mode.first_date) % every
-    if date >= floor.opens or mode.first_time - int(mode.turn * every) > every:
+    if date >= floor.opens or mode.first_service - int(mode.turn * every) > every:
         return NEVER
     return date
 
@@ -79,8 +81,8 @@ def _next_service(floor: Floor, mode: Mode, after: int) -> int:
 @compiled
 def _first_service(floor: Floor, mode: Mode) -> int:
     """The time to it, on its own clock. A station's machines share one random phase, and take turns from there."""
-    if mode.first_time != NONE:
-        return mode.first_time
+    if mode.first_service != NONE:
+        return mode.first_service
     cycle = floor.dists[mode.between].mean
     if mode.on_busy_clock:
         cycle += lost_per_stop(floor, mode)

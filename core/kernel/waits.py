@@ -1,15 +1,15 @@
 """Why a machine that could work does not. It is worked out at the end of each instant, and only for a listener."""
 
 from floorsweep.core.compiler.jit import compiled, inlined
-from floorsweep.core.kernel.codes import NONE, Note, Share, Wait
+from floorsweep.core.kernel.codes import NEVER, NONE, Note, Phase, Share, Wait
 from floorsweep.core.kernel.dispatch import startable
-from floorsweep.core.kernel.event_log import note
-from floorsweep.core.kernel.state import Floor, Station
+from floorsweep.core.kernel.event_log import is_heard, note
+from floorsweep.core.kernel.state import Floor, Machine, Station
 
 
 @inlined
 def explains_waits(floor: Floor) -> bool:
-    return floor.listening & (1 << Note.WAIT.value) != 0
+    return is_heard(floor, Note.WAIT.value)
 
 
 @compiled
@@ -24,6 +24,21 @@ def _why_idle(floor: Floor, station: Station) -> int:
 
 
 @compiled
+def _awaited_repairers(floor: Floor, machine: Machine) -> int:
+    """The crew that a machine which is down waits for; NONE while any of its repairs runs."""
+    crew = NONE
+    for mode in range(machine.first_mode, machine.first_mode + machine.modes):
+        repair = floor.activities[len(floor.machines) + mode]
+        if repair.phase == Phase.NONE:
+            continue
+        if repair.due != NEVER:
+            return NONE
+        if crew == NONE:
+            crew = repair.crew
+    return crew
+
+
+@compiled
 def _log_wait(floor: Floor, index: int) -> None:
     machine = floor.machines[index]
     station = floor.stations[machine.station]
@@ -32,6 +47,10 @@ def _log_wait(floor: Floor, index: int) -> None:
     if machine.state == Share.WAITING:
         reason = Wait.WORKER.value
         crew = floor.activities[index].crew
+    elif machine.state == Share.DOWN:
+        crew = _awaited_repairers(floor, machine)
+        if crew != NONE:
+            reason = Wait.WORKER.value
     elif machine.state == Share.IDLE:
         reason = _why_idle(floor, station)
         if reason == Wait.WORKER:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import cache, lru_cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,7 +58,7 @@ class Evaluator:
         own = place[2] == "time" and station.time is not None and station.time.dist != "empirical"
         return own and factory.plant.demand.interarrival is None and all(o.place[2] != "time" for o in neighbours)
 
-    def _time_row_of(self, index: int, position: int) -> tuple[Any, ...]:
+    def _time_row_of(self, index: int, position: int) -> np.void:
         variable = self._variables[index]
         time = changed(
             value_at(self.study.subject, variable.place[:3]), {variable.place[3:]: variable.values[position]}
@@ -83,7 +82,7 @@ class Evaluator:
         for index in self._patched if design != BASE else ():
             place = self._variables[index].place
             if place[2] == "buffer":
-                block["stations"]["buffer"][laid.layout.stations[place[1]]] = self._variables[index].values[
+                block["stations"]["buffer"][laid.layout.stations[str(place[1])]] = self._variables[index].values[
                     design[index]
                 ]
             elif known := laid.layout.known_dists.get(

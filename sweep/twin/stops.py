@@ -64,15 +64,15 @@ class Stops:
             mode["busy_share"] = self.servicing.busy_share(station)
         first = first_date(self.servicing, station, number, work)
         if first is None:
-            mode["first_time"] = NONE  # a random phase in each replication
+            mode["first_service"] = NONE  # a random phase in each replication
             return
         date = last_date(first, work, self.now)
         if date is None:
-            mode["first_time"] = ticks(first - self.now)
+            mode["first_service"] = ticks(first - self.now)
         elif self._has_held_a_job_since(station, number, date):
-            mode["first_time"] = 1  # just after the job is put on the machine, so that the service waits for it
+            mode["first_service"] = 1  # just after the job is put on the machine, so that the service waits for it
         else:
-            mode["first_time"] = ticks(date + work.every - self.now)
+            mode["first_service"] = ticks(date + work.every - self.now)
             if self.now < date + work.duration.average and self._is_idle(station, number):
                 mode["down_at_start"] = True
                 mode["spent_at_start"] = ticks(self.now - date)

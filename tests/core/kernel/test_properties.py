@@ -12,8 +12,8 @@ from plants import random_plant
 
 from floorsweep import InputError
 from floorsweep.core.analysis.metrics import MACHINE_STATES, WORKER_STATES
-from floorsweep.core.engine import layout
 from floorsweep.core.engine.audit import audit
+from floorsweep.core.engine.layout import crews
 from floorsweep.core.engine.simulation import Simulation
 from floorsweep.core.errors import Deadlock
 from floorsweep.core.kernel.codes import HORIZON, TICKS_PER_MINUTE, Event, Note, Status
@@ -160,7 +160,7 @@ def test_a_bracket_picks_as_a_look_at_every_station_does(seed, rule):
         plain = Figures(plant, 2)
     except InputError:
         assume(False)
-    with mock.patch.object(layout, "_FEWEST_SEATS", 1):
+    with mock.patch.object(crews, "FEWEST_SEATS", 1):
         Figures(plant, 2).same_as(plain)
 
 

@@ -48,11 +48,13 @@ def trace(
 @command
 def explain(
     source: Source,
-    order: Annotated[str | None, typer.Option(help="Its name or number. Default: the latest order.")] = None,
+    order: Annotated[
+        str | None, typer.Option(help="Its name or number. Default: the most delayed order, or else the slowest.")
+    ] = None,
     decision: Annotated[
         str | None, typer.Option(help="Show the first decision from this time on instead.", metavar="TIME")
     ] = None,
-    nth: Annotated[int, typer.Option(min=1, help="Or the one that many on.")] = 1,
+    nth: Annotated[int, typer.Option(min=1, help="With --decision: 2 shows the second decision, and so on.")] = 1,
     choose: Annotated[
         int | None, typer.Option(help="Replay with this option taken; 0 to wait.", metavar="OPTION")
     ] = None,

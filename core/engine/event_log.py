@@ -5,6 +5,7 @@ Call `listen`, let the simulation advance, and call `take_notices`. Then `notice
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,8 @@ from floorsweep.core.kernel.codes import Cause, Note, Status
 WAIT_KINDS = frozenset({Note.WAIT, Note.AWAITED_CREW, Note.WIP_LIMIT})
 """Why machines and jobs wait. To log these, the kernel must look at every machine at the end of every instant."""
 
+_ROW = state.Notice.dtype
+_WHOLE_ROW = np.dtype((np.void, _ROW.itemsize))  # rows with fields are copied field by field, which is slow
 _KINDS = tuple(Note)  # by number, which is quicker than `Note(number)`
 
 
@@ -43,7 +46,7 @@ class Notices:
     __slots__ = ("_rows",)
 
     def __init__(self, rows: Rows | None = None) -> None:
-        self._rows = np.zeros(0, state.Notice.dtype) if rows is None else rows
+        self._rows = np.zeros(0, _ROW) if rows is None else rows
 
     @classmethod
     def joined(cls, parts: Sequence["Notices"]) -> "Notices":
@@ -63,14 +66,11 @@ class Notices:
 
     def where(self, chosen: NDArray[np.bool_] | Ints) -> "Notices":
         """Those that a mask or an array of positions selects."""
-        whole_rows = self._rows.view((np.void, self._rows.itemsize))  # or NumPy would copy field by field
-        return Notices(whole_rows[chosen].view(self._rows.dtype))
+        return Notices(self._rows.view(_WHOLE_ROW)[chosen].view(_ROW))
 
     def of(self, *kinds: Note) -> "Notices":
         """Those of these kinds."""
-        is_wanted = np.zeros(len(_KINDS), np.bool_)
-        is_wanted[list(kinds)] = True
-        return self.where(is_wanted[self.kind])
+        return self.where(_wanted_by_number(kinds)[self.kind])
 
     def _column(self, name: str) -> Ints:
         column: Ints = self._rows[name]
@@ -148,7 +148,7 @@ def take_notices(simulation: Simulation) -> Notices:
     logged = block["log"][: floor["logged"]]
     floor["logged"] = 0
     floor["news"] = False
-    return Notices(logged.view(np.int64).copy().view(logged.dtype))  # a plain copy would go field by field
+    return Notices(logged.view(_WHOLE_ROW).copy().view(_ROW))
 
 
 def failure_name(simulation: Simulation, notice: Notice) -> str | None:
@@ -163,6 +163,11 @@ def failure_name(simulation: Simulation, notice: Notice) -> str | None:
 
 def _notice(time: int, kind: int, *rest: int) -> Notice:
     return tuple.__new__(Notice, (time, _KINDS[kind], *rest))  # twice as quick as the constructor
+
+
+@cache
+def _wanted_by_number(kinds: tuple[Note, ...]) -> NDArray[np.bool_]:
+    return np.array([kind in kinds for kind in _KINDS])
 
 
 def _bits(kinds: Iterable[Note]) -> int:

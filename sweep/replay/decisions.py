@@ -1,16 +1,13 @@
 """A decision as it is kept from a replay: who chose, among what, and by which scores."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from floorsweep.core.arrays import Floats
 from floorsweep.core.engine.decisions import PendingDecision
 from floorsweep.core.kernel.codes import NONE, TICKS_PER_MINUTE
 from floorsweep.sweep.execution.prepared_plant import PreparedPlant
 
 
-@dataclass(frozen=True, slots=True)
-class Option:
+class Option(NamedTuple):
     """A task that could be picked."""
 
     kind: str
@@ -31,8 +28,7 @@ class Option:
         return f"{self.kind} at {self.station}"
 
 
-@dataclass(frozen=True, slots=True)
-class Decision:
+class Decision(NamedTuple):
     """A choice by a worker or a station."""
 
     time: int
@@ -64,31 +60,20 @@ class Overrule(NamedTuple):
 
 
 def options_of(pending: PendingDecision, prepared: PreparedPlant) -> list[Option]:
-    terms = prepared.factory.policies[pending.policy].terms
-    tasks = pending.facts()
-    features = pending.features() / TICKS_PER_MINUTE
-    scores = _scores(pending, features, prepared)
-    return [
-        Option(
-            kind=task.kind,
-            station=task.station,
-            order=task.order_name if task.product else "",
-            product=task.product,
-            features=dict(zip(terms, values, strict=True)),
-            score=score,
-        )
-        for task, values, score in zip(tasks, features.tolist(), scores, strict=True)
-    ]
-
-
-def _scores(pending: PendingDecision, features: Floats, prepared: PreparedPlant) -> list[float | None]:
     policy = prepared.factory.policies[pending.policy]
     network = prepared.participants.networks.get(pending.policy)
+    weights = policy.terms
+    features = pending.features() / TICKS_PER_MINUTE
     scores: list[float | None]
     if network is not None:
         scores = network.scores(pending).tolist()
     elif policy.is_outside:
         scores = [None] * len(features)
     else:
-        scores = (features @ list(policy.terms.values())).tolist()
-    return scores
+        scores = (features @ list(weights.values())).tolist()
+    options = []
+    for task, values, score in zip(pending.facts(), features.tolist(), scores, strict=True):
+        product = task.product
+        order = task.order_name if product else ""
+        options.append(Option(task.kind, task.station, order, product, dict(zip(weights, values, strict=True)), score))
+    return options

@@ -1,6 +1,6 @@
 """`explain --decision`: what a decision's options were, and what another choice would have led to."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from floorsweep.core.analysis.metrics import HEADLINE, Readings
@@ -41,7 +41,7 @@ class DecisionExplanation:
             "decider": self.decision.decider,
             "chosen": self.decision.chosen + 1,
             "instead": self.instead,
-            "options": [asdict(option) for option in self.decision.options],
+            "options": [option._asdict() for option in self.decision.options],
             "metrics": {name: tuple(change) for name, change in self.metrics.items()},
             "warnings": self.warnings,
         }

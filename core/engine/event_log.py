@@ -16,7 +16,7 @@ from floorsweep.core.engine.simulation import Simulation
 from floorsweep.core.kernel import state
 from floorsweep.core.kernel.codes import Cause, Note, Status
 
-WAIT_KINDS = frozenset({Note.WAIT, Note.AWAITED_CREW, Note.WIP_LIMIT})
+WAIT_KINDS = frozenset({Note.WAIT, Note.AWAITED_CREW, Note.WIP_LIMIT, Note.ADMIT})
 """Why machines and jobs wait. To log these, the kernel must look at every machine at the end of every instant."""
 
 _ROW = state.Notice.dtype

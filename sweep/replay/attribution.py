@@ -128,9 +128,11 @@ class _Attribution:
             self._count(piece.because(f"{name} was busy with {whose}"))
 
     def _down(self, machine: int, portion: _Portion) -> None:
-        crews = " or ".join(self._plant.stations[self._names.machines[machine].station].menders)
-        for mending, piece in portion.split_by(self._history.mending[machine]):
-            self._count(piece.because("the repair or planned stop itself" if mending else f"waiting for {crews}"))
+        for crew, piece in portion.split_by(self._history.awaited_crews[machine]):
+            if crew == NONE:
+                self._count(piece.because("the repair or planned stop itself"))
+            else:
+                self._count(piece.because(f"waiting for {self._crews[crew]}"))
 
     def _blocked(self, machine: int, name: str, portion: _Portion, visited: tuple[int, ...]) -> None:
         for station, piece in portion.split_by(self._history.destinations[machine]):

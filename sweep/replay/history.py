@@ -73,10 +73,6 @@ class FloorHistory:
         return self._by_machine(Note.AWAITED_CREW, self._notices.value)
 
     @cached_property
-    def mending(self) -> list[History]:
-        return self._by_machine(Note.MENDING, self._notices.value)
-
-    @cached_property
     def duties(self) -> list[History]:
         """Each worker's, as a `Duty`."""
         return self._by_worker(self._notices.value)

@@ -117,7 +117,7 @@ def _entry(move: Notice) -> int:
 
 def _admissions(own: Notices, path: list[Notice]) -> list[Notice]:
     """When the job at the path's end passed `wip_limit`. If that is only a part of an assembly: when any job did."""
-    admissions = list(own.of())
+    admissions = list(own.of(Note.ADMIT))
     of_last_job = [admission for admission in admissions if path and admission.serial == path[-1].serial]
     return of_last_job or admissions
 

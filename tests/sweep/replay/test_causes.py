@@ -113,3 +113,39 @@ def test_a_station_whose_agent_waits_is_not_called_free():
         "2. waiting for b > b chose to wait": 3,
         "3. on a machine of b > processing": 1,
     }
+
+
+def test_the_parts_of_an_admitted_assembly_are_not_held_back_by_the_wip_limit():
+    """The stool itself reaches the limit. Its second leg waits for the saw."""
+    plant = """
+        stations: {saw: {time: 3, buffer: 0}, bench: {time: 2}}
+        products: {leg: {route: [saw], share: 0}, stool: {route: [bench], parts: {leg: 2}}}
+        demand: {wip_limit: 1}
+    """
+    assert causes(plant, "1,stool,0", "2,stool,1") == {
+        "1. in the backlog > held back by the WIP limit": 7,
+        "1. in the backlog > saw was busy with this order's other parts": 3,
+        "2. on a machine of saw > processing": 3,
+        "3. on a machine of bench > processing": 2,
+    }
+
+
+def test_a_repair_waits_for_its_own_crew_except_during_an_outage():
+    """The press fails at minute 2, and the fitter is busy until minute 10."""
+    plant = """
+        stations:
+          saw: {time: 10, crew: fitters}
+          press:
+            time: 2
+            outages: {at: 4, for: 1}
+            failures:
+              - {between: 100, age: 99, repair: 3, crew: fitters}
+              - {between: 1000, age: 0, repair: 3, crew: electricians}
+        crews: {electricians: {size: 1}, fitters: {size: 1}}
+        products: {plank: {route: [saw]}, lid: {route: [press]}}
+    """
+    assert causes(plant, "1,plank,0", "2,lid,1") == {
+        "1. on a machine of press > processing": 2,
+        "1. on a machine of press > press was down > waiting for fitters": 2 + 5,
+        "1. on a machine of press > press was down > the repair or planned stop itself": 1 + 3,
+    }

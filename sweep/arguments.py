@@ -1,6 +1,6 @@
 """Checking the arguments of the Python interface, as Typer does those of the command line."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
 from numbers import Integral
 from os import PathLike
@@ -10,7 +10,7 @@ import numpy as np
 
 from floorsweep.core.errors import InputError, shown, unknown
 from floorsweep.sweep.execution.context import Options
-from floorsweep.sweep.tracking.sync import store
+from floorsweep.sweep.tracking.stores import store_uri
 
 _ROLES = ("best", "base", "nearest")
 
@@ -76,7 +76,7 @@ def run_options(given: Mapping[str, Any]) -> Options:
     options = dict(given)
     tracking = options.pop("tracking", None)
     if tracking is not None:
-        tracking = store(tracking)
+        tracking = store_uri(tracking)
     check_arguments(**options)
     return Options(**options, tracking=tracking)
 
@@ -88,3 +88,8 @@ def checked_design(design: Any) -> int | str | None:
     if _whole_number(0).fits(design):
         return int(design)
     raise InputError(f"there is no design {shown(design)}. Give best, base or a number from designs.csv.")
+
+
+def checked_designs(designs: Sequence[Any]) -> list[int | str]:
+    """Those of a comparison, where None stands for design 0, the study as written."""
+    return [checked_design(design) or 0 for design in designs]

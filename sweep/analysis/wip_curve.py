@@ -1,7 +1,5 @@
 """A design's work in process over time, from a few of its replications run again."""
 
-from typing import Any
-
 import numpy as np
 
 from floorsweep.core.analysis.metrics import interval
@@ -9,6 +7,7 @@ from floorsweep.core.kernel.codes import HORIZON, TICKS_PER_MINUTE, Status, Tota
 from floorsweep.sweep.execution.evaluator import Evaluator
 from floorsweep.sweep.execution.prepared_plant import PreparedPlant
 from floorsweep.sweep.execution.time_scale import typical_step, window_start
+from floorsweep.sweep.results import WipCurve, WipHistory
 from floorsweep.sweep.storage.replications import RunConditions
 from floorsweep.sweep.study.space import Design
 
@@ -17,18 +16,18 @@ _OPERATIONS = 1_000_000  # in all the replications looked at
 _MOST_REPLICATIONS = 10
 
 
-def _operations(laid: PreparedPlant) -> int:
+def _operations(plant: PreparedPlant) -> int:
     """Fewer where Python takes part."""
-    if laid.factory.fleets:
+    if plant.factory.fleets:
         return _OPERATIONS // 100
-    if laid.factory.is_hybrid or laid.participants.networks:
+    if plant.factory.is_hybrid or plant.participants.networks:
         return _OPERATIONS // 20
     return _OPERATIONS
 
 
-def _curve(laid: PreparedPlant, replication: int, times: list[int]) -> list[float]:
+def _curve(plant: PreparedPlant, replication: int, times: list[int]) -> list[float]:
     """The mean WIP between each time and the next."""
-    run = laid.fresh_run()
+    run = plant.fresh_run()
     run.begin(replication)
     is_over = False
     areas = [0.0]
@@ -41,22 +40,21 @@ def _curve(laid: PreparedPlant, replication: int, times: list[int]) -> list[floa
 
 def wip_over_time(
     evaluator: Evaluator, conditions: RunConditions, design: Design, first: int, count: int, window: float
-) -> dict[str, Any]:
+) -> WipHistory:
     """The design has `count` replications from number `first` on, which measured for `window` minutes."""
-    laid = evaluator.whole(design, conditions)
-    affordable = typical_step(laid, _operations(laid))
-    opens = window_start(laid)
+    plant = evaluator.whole(design, conditions)
+    affordable = typical_step(plant, _operations(plant))
+    opens = window_start(plant)
     end = opens + max(min(int(window * TICKS_PER_MINUTE), affordable // 2), _POINTS)
     count = min(count, max(affordable // end, 2), _MOST_REPLICATIONS)
     times = np.linspace(0, end, _POINTS + 1).astype(np.int64)
-    curves = [_curve(laid, replication, times.tolist()) for replication in range(first, first + count)]
+    curves = [_curve(plant, replication, times.tolist()) for replication in range(first, first + count)]
     means, half_widths = interval(np.array(curves))
-    return {
-        "replications": count,
-        "wip": {
-            "minutes": ((times[1:] + times[:-1]) / 2 / TICKS_PER_MINUTE).tolist(),
-            "mean": means.tolist(),
-            "half_width": np.nan_to_num(half_widths).tolist(),
-            "opens": opens / TICKS_PER_MINUTE,
-        },
-    }
+    middles = (times[1:] + times[:-1]) / 2
+    curve = WipCurve(
+        minutes=(middles / TICKS_PER_MINUTE).tolist(),
+        mean=means.tolist(),
+        half_width=np.nan_to_num(half_widths).tolist(),
+        opens=opens / TICKS_PER_MINUTE,
+    )
+    return WipHistory(replications=count, wip=curve)

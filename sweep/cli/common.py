@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from io import TextIOWrapper
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, Any, NoReturn, cast
 
 import typer
 
-from floorsweep.core.errors import InputError, SimulationError, shown
+from floorsweep.core.errors import InputError, SimulationError, at, shown
 
 app = typer.Typer(
     help="Factory capacity studies.",
@@ -58,6 +58,11 @@ def _set_up() -> None:
     atexit.register(gc.freeze)
 
 
+def _fail(message: str, exit_code: int) -> NoReturn:
+    print(message, file=sys.stderr)
+    raise typer.Exit(exit_code) from None
+
+
 @contextmanager
 def _plain_errors() -> Iterator[None]:
     """Bad input ends with 2 and a failed simulation with 1, each with a message and no traceback."""
@@ -65,32 +70,33 @@ def _plain_errors() -> Iterator[None]:
         yield
     except BrokenPipeError:
         raise
-    except (InputError, SimulationError, OSError, MemoryError) as error:
-        hint = ". What was finished is kept: remedy this, then run the same command again." * isinstance(
-            error, OSError | MemoryError
-        )
-        print(f"Error: {error}{hint}", file=sys.stderr)
-        raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
+    except InputError as error:
+        _fail(f"Error: {error}", 2)
+    except SimulationError as error:
+        _fail(f"Error: {error}", 1)
+    except (OSError, MemoryError) as error:
+        _fail(f"Error: {error}. What was finished is kept: remedy this, then run the same command again.", 1)
     except KeyboardInterrupt:
-        print("Stopped. The same command goes on from here.", file=sys.stderr)
-        raise typer.Exit(130) from None
+        _fail("Stopped. The same command goes on from here.", 130)
 
 
 def command(function: Callable[..., None]) -> Callable[..., None]:
+    """Make a function a command of `floorsweep`."""
     return app.command()(_plain_errors()(function))
 
 
-def show(data: Mapping[str, Any], as_json: bool, in_words: Callable[[Any], None]) -> None:
+def show(data: Mapping[str, Any], as_json: bool, in_words: Callable[[], None]) -> None:
+    """Print the data as JSON, or else call `in_words`."""
     if as_json:
         from pydantic_core import to_json
 
         print(json.dumps(json.loads(to_json(data, inf_nan_mode="null"))))
     else:
-        in_words(data)
+        in_words()
 
 
 def settings_from(pairs: list[str] | None, option: str = "--set") -> dict[str, Any]:
-    from floorsweep.core.errors import at
+    """From the texts PATH=VALUE of a repeated option."""
     from floorsweep.sweep.study.yaml_text import read_yaml
 
     settings = {}
@@ -104,4 +110,7 @@ def settings_from(pairs: list[str] | None, option: str = "--set") -> dict[str, A
 
 
 def design_from(text: str | None) -> int | str | None:
-    return int(text) if text and text.isdecimal() else text
+    """A design's number, or its role."""
+    if text and text.isdecimal():
+        return int(text)
+    return text

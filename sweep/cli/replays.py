@@ -75,11 +75,11 @@ def explain(
     if decision is None:
         with redirect_stdout(sys.stderr):
             of_order = explain_order(_target(source, design, replication, set, out), order)
-        show(of_order.to_dict(), as_json, lambda _: print_order(of_order))
+        show(of_order.to_dict(), as_json, lambda: print_order(of_order))
     else:
         with redirect_stdout(sys.stderr):
             of_decision = explain_decision(_target(source, design, replication, set, out), decision, nth, choose)
-        show(of_decision.to_dict(), as_json, lambda _: print_decision(of_decision))
+        show(of_decision.to_dict(), as_json, lambda: print_decision(of_decision))
 
 
 def _target(

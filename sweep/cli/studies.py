@@ -4,7 +4,7 @@ import json
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -24,16 +24,19 @@ from floorsweep.sweep.cli.common import (
 )
 
 
-def _study(verb: str, file: Path, settings: dict[str, Any], as_json: bool, **options: Any) -> None:
+def _run(
+    verb: Literal["simulate", "sweep", "optimize"], file: Path, settings: dict[str, Any], as_json: bool, **given: Any
+) -> None:
     from floorsweep.sweep.execution.context import Options
-    from floorsweep.sweep.reporting import terminal
+    from floorsweep.sweep.reporting.result_printing import print_result
     from floorsweep.sweep.runs import commands
     from floorsweep.sweep.study.study import Study
 
-    with redirect_stdout(sys.stderr):
-        result = commands.run(verb, Study(file, settings), Options(**options))
-    summary = {**result.summary, "out": str(result.folder)}
-    show(summary, as_json, lambda summary: terminal.result(summary, result.folder, options["tracking"]))
+    options = Options(**given)
+    with redirect_stdout(sys.stderr):  # the user's code may print
+        result = commands.run(verb, Study(file, settings), options)
+    data = {**result.summary, "out": str(result.folder)}
+    show(data, as_json, lambda: print_result(result.details, result.folder, is_default_store=not options.tracking))
 
 
 @command
@@ -42,21 +45,24 @@ def init(
     out: Annotated[Path, typer.Option(metavar="DIR")] = Path(),
 ) -> None:
     """Copy a ready study, to make your own from it."""
-    from floorsweep.sweep.runs import init as starter
+    from floorsweep.sweep.runs.init import copy_ready_study, list_ready_studies
 
-    print(starter.listing() if name is None else starter.copy(name, out))
+    if name is None:
+        print(list_ready_studies())
+    else:
+        print(copy_ready_study(name, out))
 
 
 @command
 def check(file: File, set: Set = None, as_json: Json = False) -> None:
-    """Validate a study, and show loads, capacity and the expected bottleneck."""
-    from floorsweep.sweep.cli.loads import print_check
-    from floorsweep.sweep.study import check as checking
+    """Validate a study, and show loads, capacity and the resource with the heaviest load."""
+    from floorsweep.sweep.reporting.check_printing import print_check
+    from floorsweep.sweep.runs.check import check_study
     from floorsweep.sweep.study.study import Study
 
     with redirect_stdout(sys.stderr):
-        facts = checking.check(Study(file, settings_from(set)))
-    show(facts, as_json, print_check)
+        result = check_study(Study(file, settings_from(set)))
+    show(result.to_dict(), as_json, lambda: print_check(result))
 
 
 @command
@@ -70,7 +76,7 @@ def simulate(
     as_json: Json = False,
 ) -> None:
     """Run the design as written."""
-    _study("simulate", file, settings_from(set), as_json, out=out, workers=workers, cluster=cluster, tracking=tracking)
+    _run("simulate", file, settings_from(set), as_json, out=out, workers=workers, cluster=cluster, tracking=tracking)
 
 
 @command
@@ -88,10 +94,12 @@ def sweep(
     as_json: Json = False,
 ) -> None:
     """Run every design, or a space-filling sample."""
-    settings = settings_from(set) | {
-        f"sweep.{key}": value for key, value in (("samples", samples), ("method", method)) if value is not None
-    }
-    _study("sweep", file, settings, as_json, out=out, workers=workers, cluster=cluster, tracking=tracking)
+    settings = settings_from(set)
+    if samples is not None:
+        settings["sweep.samples"] = samples
+    if method is not None:
+        settings["sweep.method"] = method
+    _run("sweep", file, settings, as_json, out=out, workers=workers, cluster=cluster, tracking=tracking)
 
 
 @command
@@ -105,7 +113,7 @@ def optimize(
     as_json: Json = False,
 ) -> None:
     """Search for the best design, and say how sure that is."""
-    _study("optimize", file, settings_from(set), as_json, out=out, workers=workers, cluster=cluster, tracking=tracking)
+    _run("optimize", file, settings_from(set), as_json, out=out, workers=workers, cluster=cluster, tracking=tracking)
 
 
 @command
@@ -124,19 +132,17 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Show the paired differences between two designs or studies."""
-    from floorsweep.sweep import api
-    from floorsweep.sweep.reporting import terminal
+    from floorsweep.sweep.arguments import checked_designs, run_options
+    from floorsweep.sweep.reporting.result_printing import print_comparison
+    from floorsweep.sweep.runs.compare import compare_designs
 
+    designs = checked_designs([design_from(text) or 0 for text in design or []])
+    changes = settings_from(against, "--against")
+    settings = settings_from(set)
+    options = run_options({"workers": workers, "cluster": cluster})
     with redirect_stdout(sys.stderr):
-        summary = api.comparison_summary(
-            first,
-            second,
-            [design_from(text) or 0 for text in design or []],
-            settings_from(against, "--against"),
-            settings_from(set),
-            {"workers": workers, "cluster": cluster},
-        )
-    show(summary, as_json, terminal.comparison)
+        comparison = compare_designs(first, second, designs, changes, settings, options)
+    show(comparison.to_dict(), as_json, lambda: print_comparison(comparison))
 
 
 @command
@@ -144,10 +150,10 @@ def ui(
     tracking: Tracking = None, port: Annotated[int, typer.Option(min=1, max=65535)] = 5000, browser: bool = True
 ) -> None:
     """Open MLflow on the tracked studies."""
-    from floorsweep.sweep.tracking.sync import store
+    from floorsweep.sweep.tracking.stores import store_uri
     from floorsweep.sweep.tracking.ui import serve
 
-    serve(store(tracking), port, browser)
+    serve(store_uri(tracking), port, browser)
 
 
 @command
@@ -161,6 +167,6 @@ def sync(folder: Annotated[Path, typer.Argument(help="A result folder.")], track
 @command
 def schema() -> None:
     """Print the JSON Schema of study files, for editors."""
-    from floorsweep.sweep.study import check as checking
+    from floorsweep.sweep.study.schema import schema
 
-    print(json.dumps(checking.schema(), indent=1))
+    print(json.dumps(schema(), indent=1))

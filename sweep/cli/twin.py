@@ -33,7 +33,7 @@ def forecast(
         summary = api.forecast(
             file, events, horizon, calibrated, settings_from(set), out=out, tracking=tracking
         ).summary
-    show(summary, as_json, terminal.forecast)
+    show(summary, as_json, lambda: terminal.forecast(summary))
 
 
 @command
@@ -50,7 +50,7 @@ def calibrate(
     from floorsweep.sweep.twin.outlook import write_calibrated
 
     summary = write_calibrated(Study(file, settings_from(set)), events, out or file.with_suffix(".fitted.yaml"))
-    show(summary, as_json, terminal.calibration)
+    show(summary, as_json, lambda: terminal.calibration(summary))
 
 
 @command
@@ -82,7 +82,7 @@ def twin(
     from floorsweep.core.times import minutes
     from floorsweep.sweep.storage.folder import Folder, default_folder
     from floorsweep.sweep.study.study import Study
-    from floorsweep.sweep.tracking.sync import store
+    from floorsweep.sweep.tracking.stores import store_uri
     from floorsweep.sweep.twin.outlook import horizon_minutes
     from floorsweep.sweep.twin.service import Service
 
@@ -96,7 +96,7 @@ def twin(
         minutes(patience),
         lambda text: print(text, flush=True),
     )
-    service.run(events, publish, store(tracking), port if page else None, idle_exit)
+    service.run(events, publish, store_uri(tracking), port if page else None, idle_exit)
 
 
 @command

@@ -5,7 +5,7 @@ from floorsweep.core.kernel.codes import TICKS_PER_MINUTE
 from floorsweep.sweep.replay.causes import Cause
 from floorsweep.sweep.replay.stages import Place, Stage, labels_of
 from floorsweep.sweep.reporting.charts import COLOURS, GREY, Chart, chart, rows_axis, safe, titled
-from floorsweep.sweep.reporting.report import page
+from floorsweep.sweep.reporting.page import page
 
 _STAGE_COLOURS = {
     Place.MACHINE: COLOURS["busy"],

@@ -13,7 +13,7 @@ from floorsweep.core.model.factory import Factory
 from floorsweep.sweep.execution.context import Options, RunContext
 from floorsweep.sweep.execution.evaluator import Evaluator
 from floorsweep.sweep.execution.prepared_plant import PreparedPlant
-from floorsweep.sweep.reporting.wording import subject
+from floorsweep.sweep.results import DesignResult, read_summary
 from floorsweep.sweep.storage.folder import HOME, Folder, damaged, inputs_of, slug
 from floorsweep.sweep.storage.replications import ReplicationRange, RunConditions
 from floorsweep.sweep.storage.result_tables import design_in, design_lines
@@ -43,7 +43,7 @@ class ReplayTarget:
         out: str | PathLike[str] | None,
     ) -> "ReplayTarget":
         """`design` is a number from a result folder's designs.csv, or a role in its result, such as `best`."""
-        folder = _folder_of(source)
+        folder = folder_of(source)
         if folder is None:
             if design is not None:
                 raise InputError("--design is for a result folder. With a study file, choose the design with --set.")
@@ -64,10 +64,18 @@ class ReplayTarget:
     @classmethod
     def _stored(cls, folder: Folder, design: int | str | None, replication: int | None) -> "ReplayTarget":
         study = folder.study()
-        found = _design_named(folder, design)
-        number = found["design"]
+        if isinstance(design, int):
+            number = design
+            first = 0
+        elif found := design_result(folder, design):
+            number = found.design
+            first = found.first_replication
+        elif design is None:  # the study has not ended, or has no answer
+            number = first = 0
+        else:
+            raise InputError(f"{folder.path} has no design {shown(design)}. Give a number from its designs.csv.")
         if replication is None:
-            replication = found.get("first_replication", 0)
+            replication = first
         warmup, reported = folder.manifest().get("terms", (0, ()))
         return cls(
             study,
@@ -106,7 +114,8 @@ class ReplayTarget:
         return evaluator.whole(self.design, self.conditions)
 
 
-def _folder_of(source: StudySource | None) -> Folder | None:
+def folder_of(source: StudySource | None) -> Folder | None:
+    """The result folder that `source` names, or None if it is a study."""
     if source is None or isinstance(source, Mapping) or not Path(source).is_dir():
         return None
     return Folder(Path(source))
@@ -116,22 +125,18 @@ def replay_warnings(*sources: StudySource | None) -> list[str]:
     """Those of the result folders among these."""
     warnings = []
     for source in sources:
-        if folder := _folder_of(source):
+        if folder := folder_of(source):
             warnings += folder.replay_warnings()
     return list(dict.fromkeys(warnings))
 
 
-def _design_named(folder: Folder, design: int | str | None) -> Mapping[str, Any]:
-    """What result.json says of it. By default, of the design that the result is about."""
-    if isinstance(design, int):
-        return {"design": design}
-    summary = folder.read("result.json")
-    if design is None:
-        return (summary and subject(summary)) or {"design": 0}
-    if summary is None or not summary.get(design):
-        raise InputError(f"{folder.path} has no design {shown(design)}. Give a number from its designs.csv.")
-    found: Mapping[str, Any] = summary[design]
-    return found
+def design_result(folder: Folder, role: str | None) -> DesignResult | None:
+    """What result.json says of the design with this role. By default, of the design that the result is about."""
+    content = folder.read("result.json")
+    if content is None:
+        return None
+    summary = read_summary(content)
+    return summary.subject if role is None else summary.design_with_role(role)
 
 
 def design_of(folder: Folder, study: Study, number: int) -> Design:

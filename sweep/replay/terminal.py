@@ -10,7 +10,7 @@ _AGENT_FEATURES = ["time", "waited", "work_left"]  # an agent sees them all, whi
 
 
 def print_trace(trace: Trace) -> None:
-    warn({"warnings": trace.warnings})
+    warn(trace.warnings)
     print(
         f"{trace.title}: minutes {trace.start:,.6g} to {trace.end:,.6g}, "
         f"{len(trace.rows):,} events, {len(trace.decisions):,} decisions."
@@ -22,7 +22,7 @@ def print_trace(trace: Trace) -> None:
 
 
 def print_order(explanation: OrderExplanation) -> None:
-    warn({"warnings": explanation.warnings})
+    warn(explanation.warnings)
     say(explanation.sentence + "\n", "bold")
     for depth, cause in explanation.causes.lines():
         say(f"{cause.minutes:12,.2f} min  {'    ' * depth}{cause.text}")
@@ -30,7 +30,7 @@ def print_order(explanation: OrderExplanation) -> None:
 
 
 def print_decision(explanation: DecisionExplanation) -> None:
-    warn({"warnings": explanation.warnings})
+    warn(explanation.warnings)
     decision = explanation.decision
     outcome = "waited" if decision.waited else f"took option {decision.chosen + 1}"
     say(f"At minute {decision.minute:,.4f}, {decision.decider} {outcome}.", "bold")

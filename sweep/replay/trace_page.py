@@ -15,7 +15,7 @@ from floorsweep.sweep.replay.replayer import Replayer
 from floorsweep.sweep.replay.trace_events import COLUMNS, TraceEvent
 from floorsweep.sweep.reporting.charts import COLOURS, Chart, chart, rows_axis, safe, titled
 from floorsweep.sweep.reporting.diagram import diagram
-from floorsweep.sweep.reporting.report import page
+from floorsweep.sweep.reporting.page import page
 
 _DECIMALS = 4  # of a minute
 _MOST_DECISIONS = 5000  # on the timeline

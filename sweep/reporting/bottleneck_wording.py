@@ -1,15 +1,15 @@
 """The bottleneck in words, the same in the terminal and in the report."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from floorsweep.core.analysis.metrics import kind
-from floorsweep.core.times import spelled
-from floorsweep.sweep.reporting.wording import SPOKEN, Figure, plain, unit_name
+from floorsweep.sweep.analysis.bottleneck.gains import more_is_better
+from floorsweep.sweep.reporting.wording import length_text, plain
+from floorsweep.sweep.results import Bottleneck, Candidate, Estimate, Gain, RunTerms
+from floorsweep.sweep.results.naming import spoken_metric, unit_name
 
-Entry = Mapping[str, Any]
-Summary = Mapping[str, Any]
 _MOST_NAMED = 4
+_MOST_FAILURES = 3
 _THINGS = {
     "station": "station '{name}'",
     "crew": "crew '{name}'",
@@ -23,17 +23,18 @@ _LABELS = {"station": "{name}", "skill": "{name} ({crew})", "wip_limit": "WIP li
 _FAILURES = {"deadlock": "deadlocks", "invalid": "is not valid", "failed": "fails"}
 
 
-def label(entry: Entry) -> str:
+def label(candidate: Candidate) -> str:
     """For a row of a table or a chart."""
-    return _LABELS.get(entry["kind"], "{name} ({kind})").format_map(entry)
+    form = _LABELS.get(candidate.kind, "{name} ({kind})")
+    return form.format(name=candidate.name, kind=candidate.kind, crew=candidate.crew)
 
 
-def _thing(entry: Entry) -> str:
-    return _THINGS[entry["kind"]].format_map(entry)
+def _thing(candidate: Candidate) -> str:
+    return _THINGS[candidate.kind].format(name=candidate.name, crew=candidate.crew)
 
 
-def _things(entries: Sequence[Entry]) -> str:
-    names = [_thing(entry) for entry in entries]
+def _things(candidates: Sequence[Candidate]) -> str:
+    names = [_thing(candidate) for candidate in candidates]
     if len(names) > _MOST_NAMED:
         names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1:,} more"]
     if len(names) == 1:
@@ -41,92 +42,82 @@ def _things(entries: Sequence[Entry]) -> str:
     return f"{', '.join(names[:-1])} and {names[-1]}"
 
 
-def _spoken(metric: str) -> str:
-    return SPOKEN.get(metric, metric)
+def gain_title(metric: str, unit: str) -> str:
+    """For a column or an axis of gains."""
+    change = "Rise" if more_is_better(metric) else "Cut"
+    return f"{change} in {spoken_metric(metric)} ({unit_name(unit, signed=True)})"
 
 
-def _rises(metric: str) -> bool:
-    return kind(metric) in ("throughput", "on_time")
-
-
-def gain_title(summary: Summary) -> str:
-    metric = summary["floor"]["metric"]
-    unit = unit_name(summary["units"][metric], signed=True)
-    return f"{'Rise' if _rises(metric) else 'Cut'} in {_spoken(metric)} ({unit})"
-
-
-def _effect(gain: Entry, summary: Summary) -> str:
+def _effect(gain: Gain, metric: str, unit: str) -> str:
     """As "raises throughput by 1.2 ± 0.1 per h (8%)"."""
-    metric = summary["floor"]["metric"]
-    unit = summary["units"][metric]
-    verb = "raises" if _rises(metric) else "cuts"
-    text = f"{verb} {_spoken(metric)} by {plain(gain, unit)} {unit_name(unit, signed=True)}"
-    if unit == "share" or not gain["before"]:
+    verb = "raises" if more_is_better(metric) else "cuts"
+    text = f"{verb} {spoken_metric(metric)} by {plain(gain, unit)} {unit_name(unit, signed=True)}"
+    if unit == "share" or gain.mean is None or not gain.before:
         return text
-    share = gain["mean"] / gain["before"]
-    return f"{text} ({share:.1%})" if abs(share) < 0.1 else f"{text} ({share:.0%})"
+    share = gain.mean / gain.before
+    decimals = 1 if abs(share) < 0.1 else 0
+    return f"{text} ({share:.{decimals}%})"
 
 
-def _finding(summary: Summary) -> str:
-    floor = summary["floor"]
-    if not floor["bottlenecks"]:
+def _finding(bottleneck: Bottleneck, unit: str) -> str:
+    if not bottleneck.bottlenecks:
         return "The bottleneck is not known, because no larger plant could be simulated."
-    if floor["verdict"] == "none":
-        among = " that was tried" if floor["not_tried"] else ""
-        return f"There is no single bottleneck: no one addition{among} improves {_spoken(floor['metric'])} by 1%."
-    first = floor["bottlenecks"][0]
-    effect = _effect(first, summary)
-    if floor["verdict"] == "clear":
-        return f"The bottleneck is {_thing(first)}: adding {first['added']} {effect}."
-    best = f"The best estimate is for {_thing(first)}, where adding {first['added']} {effect}"
-    if floor["verdict"] == "tie":
-        contenders = [entry for entry in floor["bottlenecks"] if entry["contender"]]
-        return f"The bottleneck is too close to call: it is a tie of {_things(contenders)}. {best}."
+    if bottleneck.verdict == "none":
+        addition = "addition that was tried" if bottleneck.not_tried else "addition"
+        return f"There is no single bottleneck: no one {addition} improves {spoken_metric(bottleneck.metric)} by 1%."
+    first = bottleneck.bottlenecks[0]
+    effect = _effect(first, bottleneck.metric, unit)
+    if bottleneck.verdict == "clear":
+        return f"The bottleneck is {_thing(first)}: adding {first.added} {effect}."
+    best = f"The best estimate is for {_thing(first)}, where adding {first.added} {effect}"
+    if bottleneck.verdict == "tie":
+        return f"The bottleneck is too close to call: it is a tie of {_things(bottleneck.contenders)}. {best}."
     return f"The bottleneck is too close to call. {best}, which may be chance. More replications would tell."
 
 
-def bottleneck_text(summary: Summary, metrics: Mapping[str, Figure]) -> str:
-    sentences = [_finding(summary)]
-    if together := summary["floor"]["together"]:
-        effect = _effect(together, summary)
-        opening = "Beyond that, the" if summary["floor"]["verdict"] in ("clear", "tie") else "The"
-        things = _things(together["of"])
+def bottleneck_text(bottleneck: Bottleneck, metrics: Mapping[str, Estimate], units: Mapping[str, str]) -> str:
+    """`metrics` are those of the design whose bottleneck it is."""
+    unit = units[bottleneck.metric]
+    sentences = [_finding(bottleneck, unit)]
+    if together := bottleneck.together:
+        opening = "Beyond that, the" if bottleneck.is_found else "The"
+        effect = _effect(together, bottleneck.metric, unit)
+        things = _things(together.of)
         sentences.append(f"{opening} plant is limited by {things} together: adding to all of them {effect}.")
-    return " ".join(sentences + _setups(metrics))
+    if setups := _setups_text(metrics):
+        sentences.append(setups)
+    return " ".join(sentences)
 
 
-def _setups(metrics: Mapping[str, Figure]) -> list[str]:
+def _setups_text(metrics: Mapping[str, Estimate]) -> str | None:
     """Of the station that sets up most, if that is much: fewer setups may then do what a machine would."""
+
+    def share(station: str, state: str) -> float:
+        return metrics[f"stations.{station}.{state}"].mean or 0
+
     stations = [
-        name.removesuffix(".setup") for name in metrics if name.startswith("stations.") and kind(name) == "setup"
+        name.removeprefix("stations.").removesuffix(".setup")
+        for name in metrics
+        if name.startswith("stations.") and kind(name) == "setup"
     ]
-    station = max(stations, key=lambda name: metrics[f"{name}.setup"]["mean"] or 0)
-    setup = metrics[f"{station}.setup"]["mean"] or 0
-    busy = metrics[f"{station}.busy"]["mean"] or 0
+    station = max(stations, key=lambda name: share(name, "setup"))
+    setup = share(station, "setup")
+    busy = share(station, "busy")
     if setup <= 0.5 * busy:
-        return []
-    return [f"Setups take {setup / (setup + busy):.0%} of the time that '{station.removeprefix('stations.')}' works."]
+        return None
+    return f"Setups take {setup / (setup + busy):.0%} of the time that '{station}' works."
 
 
-def gains_table(summary: Summary, most: int) -> list[list[str]]:
-    """The leading reliefs, or nothing if none helps."""
-    floor = summary["floor"]
-    if floor["verdict"] == "none":
-        return []
-    unit = summary["units"][floor["metric"]]
-    rows = [[label(entry), entry["added"], plain(entry, unit)] for entry in floor["bottlenecks"][:most]]
-    return [["Candidate", "Added", gain_title(summary)], *rows]
-
-
-def omissions(summary: Summary) -> list[str]:
+def omissions(bottleneck: Bottleneck, run: RunTerms) -> list[str]:
     """What the ranking does not cover."""
-    floor = summary["floor"]
-    notes = [f"With more of {_thing(entry)}, the plant {_FAILURES[entry['status']]}." for entry in floor["failed"][:3]]
-    if len(floor["failed"]) > 3:
-        notes.append(f"{len(floor['failed']) - 3} more additions could not be simulated.")
-    if floor["not_tried"]:
-        notes.append(f"Less likely, and not tried in order to save time: {_things(floor['not_tried'])}.")
-    if length := floor["length"]:
-        window = f"{length:,.0f} orders" if summary["run"]["in_orders"] else spelled(length)
-        notes.append(f"The gains were measured over a shorter window, of {window}.")
+    notes = [
+        f"With more of {_thing(candidate)}, the plant {_FAILURES[candidate.status]}."
+        for candidate in bottleneck.failed[:_MOST_FAILURES]
+    ]
+    if len(bottleneck.failed) > _MOST_FAILURES:
+        notes.append(f"{len(bottleneck.failed) - _MOST_FAILURES} more additions could not be simulated.")
+    if bottleneck.not_tried:
+        notes.append(f"Less likely, and not tried in order to save time: {_things(bottleneck.not_tried)}.")
+    if bottleneck.length:
+        notes.append(f"The gains were measured over a shorter window, of {length_text(bottleneck.length, run)}.")
     return notes

@@ -1,163 +1,183 @@
-"""report.html, and the template engine of the other pages. A page is one file that needs no network."""
+"""report.html."""
 
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import cache
-from importlib.util import find_spec
-from itertools import accumulate
-from pathlib import Path
-from typing import Any
-
-from jinja2 import Environment, FileSystemLoader
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from floorsweep.core.analysis.metrics import MACHINE_STATES
 from floorsweep.core.model.factory import Factory
-from floorsweep.sweep.analysis.bottleneck.reliefs import Key, Reliefs
-from floorsweep.sweep.reporting import charts, tabulation, wording
-from floorsweep.sweep.reporting.bottleneck_wording import bottleneck_text, gain_title, omissions
-from floorsweep.sweep.reporting.diagram import diagram
+from floorsweep.sweep.analysis.bottleneck.reliefs import Reliefs
+from floorsweep.sweep.reporting import result_charts, tabulation
+from floorsweep.sweep.reporting.assumptions import assumptions
+from floorsweep.sweep.reporting.bottleneck_wording import bottleneck_text, omissions
+from floorsweep.sweep.reporting.charts import COLOURS, Chart
+from floorsweep.sweep.reporting.diagram import Diagram, diagram
+from floorsweep.sweep.reporting.page import page
+from floorsweep.sweep.reporting.recommendation_wording import finding, selection_notes
+from floorsweep.sweep.reporting.wording import scope_text
+from floorsweep.sweep.results import AnySummary, Bottleneck, Candidate, DesignSpaceSummary, Estimate, OptimizeSummary
 from floorsweep.sweep.storage.folder import Folder
 
 _LONGEST_STUDY_TEXT = 50_000
+_EFFECT_CHARTS = 3  # report.html has places for so many
 
 
-@cache
-def _plotly() -> str:
-    spec = find_spec("plotly")
-    assert spec and spec.origin
-    return Path(spec.origin).with_name("package_data").joinpath("plotly.min.js").read_text("utf-8")
+class _Segment(NamedTuple):
+    """One state's part of the bar in a station's box. The whole bar has a length of 1."""
+
+    state: str
+    start: float
+    share: float
 
 
-def page(template: str, **content: Any) -> bytes:
-    engine = Environment(loader=FileSystemLoader(Path(__file__).with_name("pages")), autoescape=True, trim_blocks=True)
-    return engine.get_template(template).render(plotly=_plotly(), **content).encode()
+@dataclass(frozen=True)
+class _PlantSection:
+    """What the report shows of the floor of the design that it is about."""
+
+    title: str
+    diagram: Diagram
+    rooms: dict[str, str]  # by station: its queue and buffer in words
+    bars: dict[str, list[_Segment]]  # by station
+    marks: dict[str, set[str]]  # by station: the kinds of its parts that are the bottleneck
+    bottleneck_text: str | None
+    omissions: list[str]
 
 
-def _assumptions(summary: Mapping[str, Any], factory: Factory | None) -> list[str]:
-    lines = [
-        f"Each replication covers {wording.run_text(summary)}."
-        if factory
-        else f"Your own model, with {wording.run_text(summary)}."
-    ]
-    lines.append(
-        "Intervals cover the randomness of the simulation. They do not cover errors in the times and rates given."
-    )
-    if summary.get("best"):
-        lines.append(
-            "All designs met the same random numbers. The figures at the top come from "
-            f"{summary['best']['replications']:,} fresh replications that had no part in the choice."
-        )
-    if factory is None:
-        return lines
-    plant, stations = factory.plant, factory.plant.stations.values()
-    if plant.demand.is_endless:
-        lines.append("Supply is endless and all that is made is sold, so throughput is the plant's capacity.")
-    elif plant.demand.gap:
-        lines.append(f"An order arrives every {plant.demand.gap:.4g} min on average, and none is lost.")
-    elif factory.book:
-        scaled = f", {plant.demand.scale:g} times as many as its file has" * (plant.demand.scale != 1)
-        lines.append(f"Demand is an order book of {len(factory.book.names):,} orders{scaled}.")
-    lines.append("Delivery figures cover every order that arrived in the window, followed past its end.")
-    if unlimited := sum(station.places is None for station in stations):
-        lines.append(f"{unlimited} of {len(stations)} stations have an unlimited buffer.")
-    if reliable := sum(not station.failures for station in stations):
-        lines.append(f"{reliable} of {len(stations)} stations never fail.")
-    if not plant.shifts:
-        lines.append("The plant runs round the clock, with no shifts or breaks.")
-    if plant.crews and not factory.fleets and not any(station.position for station in stations):
-        lines.append("Workers lose no time in walking.")
-    return lines
+def _plant_title(summary: AnySummary) -> str:
+    if isinstance(summary, DesignSpaceSummary):
+        if summary.best:
+            return "The plant, with the best design"
+        if summary.nearest:
+            return "The plant, with the nearest design"
+    return "The plant"
 
 
-def _marks(floor: Mapping[str, Any], factory: Factory) -> dict[str, set[str]]:
-    """By station: the kinds of its things that the sentence on the bottleneck names."""
-    named = list(floor["together"]["of"]) if floor["together"] else []
-    if floor["verdict"] in ("clear", "tie"):
-        named += [entry for entry in floor["bottlenecks"] if entry["contender"]]
-    keys = {Key(entry["kind"], entry["name"], entry["crew"]) for entry in named}
+def _room(station: str, places: int | None, metrics: Mapping[str, Estimate]) -> str:
+    if places == 0:
+        return "no buffer"
+    queue = metrics[f"stations.{station}.queue"].mean or 0
+    if places is None:
+        return f"queue {queue:,.1f}"
+    return f"queue {queue:,.1f} of {places}"
+
+
+def _bar(station: str, metrics: Mapping[str, Estimate]) -> list[_Segment]:
+    segments = []
+    start: float = 0
+    for state in MACHINE_STATES:
+        if share := metrics[f"stations.{station}.{state}"].mean:
+            segments.append(_Segment(state, start, share))
+            start += share
+    return segments
+
+
+def _marks(bottleneck: Bottleneck, factory: Factory) -> dict[str, set[str]]:
+    """By station: the kinds of its parts that the sentence on the bottleneck names."""
+    named: list[Candidate] = []
+    if bottleneck.together:
+        named += bottleneck.together.of
+    if bottleneck.is_found:
+        named += bottleneck.contenders
     marks = defaultdict[str, set[str]](set)
     for relief in Reliefs(factory):
-        if relief.key in keys:
+        if any(relief.relieves(candidate) for candidate in named):
             for station in relief.stations:
                 marks[station].add(relief.kind)
     return dict(marks)
 
 
-def _plant(
-    summary: Mapping[str, Any], factory: Factory, metrics: charts.Figures
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    drawing, floor = diagram(factory), summary.get("floor")
-    for node in drawing["nodes"]:
-        shares = [metrics[f"stations.{node['name']}.{state}"]["mean"] or 0 for state in MACHINE_STATES]
-        node["shares"] = [
-            entry for entry in zip(MACHINE_STATES, accumulate(shares, initial=0), shares, strict=False) if entry[2]
-        ]
-        places, queue = node["station"].places, metrics[f"stations.{node['name']}.queue"]["mean"] or 0
-        node["room"] = (
-            "no buffer" if places == 0 else f"queue {queue:,.1f}" + ("" if places is None else f" of {places}")
-        )
-    base = summary.get("base", {})
-    figures = {
-        "stations": charts.shares(metrics, "stations", list(factory.plant.stations)),
-        "crews": charts.shares(metrics, "crews", list(factory.plant.crews)) if factory.plant.crews else None,
-        "delivery": charts.delivery(metrics, base.get("metrics") if base.get("metrics") != metrics else None),
-        "wip": floor and charts.wip(floor["wip"]),
-    }
-    if floor and floor["verdict"] != "none":
-        unit = summary["units"][floor["metric"]]
-        figures["bottlenecks"] = charts.bottlenecks(floor["bottlenecks"], gain_title(summary), unit)
-    content = {
-        "diagram": drawing,
-        "marked": _marks(floor, factory) if floor else {},
-        "omissions": floor and omissions(summary),
-        "bottleneck": floor and bottleneck_text(summary, metrics),
-        "shown_as": ", with the best design"
-        if summary.get("best")
-        else ", with the nearest design"
-        if summary.get("nearest")
-        else "",
-    }
-    return content, figures
+def _plant_section(summary: AnySummary, factory: Factory, metrics: Mapping[str, Estimate]) -> _PlantSection:
+    stations = factory.plant.stations
+    bottleneck = summary.bottleneck
+    return _PlantSection(
+        title=_plant_title(summary),
+        diagram=diagram(factory),
+        rooms={name: _room(name, station.places, metrics) for name, station in stations.items()},
+        bars={name: _bar(name, metrics) for name in stations},
+        marks=_marks(bottleneck, factory) if bottleneck else {},
+        bottleneck_text=bottleneck_text(bottleneck, metrics, summary.units) if bottleneck else None,
+        omissions=omissions(bottleneck, summary.run) if bottleneck else [],
+    )
 
 
-def write_report(folder: Folder, summary: Mapping[str, Any], factory: Factory | None) -> None:
-    """`factory` is the design that the result is about."""
-    design = wording.subject(summary)
-    content, figures = _plant(summary, factory, design["metrics"]) if factory and design else ({}, {})
-    figures |= {"progress": charts.progress(summary), "front": charts.front(summary)}
-    if variables := summary.get("importance", {}).get("variables"):
-        effects = [value for entry in variables[:3] for value in entry["effects"]]
-        span = [
-            min(effects) - 0.08 * (max(effects) - min(effects)),
-            max(effects) + 0.08 * (max(effects) - min(effects)),
-        ]
-        figures["importance"] = charts.importance(variables)
-        figures |= {
-            f"effect{i}": charts.effect(entry, summary["importance"]["of"], span)
-            for i, entry in enumerate(variables[:3])
-        }
+def _other_base_metrics(summary: AnySummary, metrics: Mapping[str, Estimate]) -> Mapping[str, Estimate]:
+    """Those of the design as written, unless they are the ones given."""
+    if isinstance(summary, DesignSpaceSummary) and summary.base and summary.base.metrics != metrics:
+        return summary.base.metrics
+    return {}
+
+
+def _plant_charts(summary: AnySummary, factory: Factory, metrics: Mapping[str, Estimate]) -> dict[str, Chart]:
+    plant = factory.plant
+    charts = {
+        "stations": result_charts.time_shares(metrics, "stations", list(plant.stations)),
+        "delivery": result_charts.delivery(metrics, _other_base_metrics(summary, metrics)),
+    }
+    if plant.crews:
+        charts["crews"] = result_charts.time_shares(metrics, "crews", list(plant.crews))
+    if summary.floor:
+        charts["wip"] = result_charts.wip(summary.floor.wip)
+    if summary.bottleneck and summary.bottleneck.verdict != "none":
+        charts["bottlenecks"] = result_charts.gains(summary.bottleneck, summary.units)
+    return charts
+
+
+def _design_space_charts(summary: DesignSpaceSummary) -> dict[str, Chart]:
+    charts = {}
+    if isinstance(summary, OptimizeSummary) and summary.progress and summary.best:
+        charts["progress"] = result_charts.progress(summary, summary.best)
+    if summary.front:
+        charts["front"] = result_charts.front(summary.goals, summary.front, summary.base)
+    if variables := summary.importance.variables:
+        charts["importance"] = result_charts.importance(variables)
+        effects = result_charts.effects(variables[:_EFFECT_CHARTS], summary.importance.of)
+        charts |= {f"effect{place}": effect for place, effect in enumerate(effects)}
+    return charts
+
+
+def _tables(summary: AnySummary) -> dict[str, tabulation.Rows]:
     tables = {
         "figures": tabulation.figures(summary, titles=True),
-        "variables": tabulation.variables(summary),
         "limits": tabulation.limits(summary),
         "products": tabulation.by_product(summary, total=True),
-        "front": tabulation.front(summary),
-        "designs": tabulation.designs(summary, 15),
     }
+    if isinstance(summary, DesignSpaceSummary):
+        tables["variables"] = tabulation.variables(summary)
+        tables["front"] = tabulation.front(summary)
+        tables["designs"] = tabulation.designs(summary, most=15)
+    return tables
+
+
+def write_report(folder: Folder, summary: AnySummary, factory: Factory | None) -> None:
+    """`factory` is the design that the result is about, or None for the user's own model."""
+    plant = None
+    answer = None
+    notes: list[str] = []
+    charts: dict[str, Chart] = {}  # by the id of their place in the page
+    if factory and (design := summary.subject):
+        plant = _plant_section(summary, factory, design.metrics)
+        answer = plant.bottleneck_text
+        charts |= _plant_charts(summary, factory, design.metrics)
+    if isinstance(summary, DesignSpaceSummary):
+        answer = finding(summary)
+        notes = selection_notes(summary)
+        charts |= _design_space_charts(summary)
+    study_text = (folder.path / "study" / "study.yaml").read_text("utf-8")
     html = page(
         "report.html",
-        title=summary["name"],
+        title=summary.name,
         summary=summary,
-        scope=wording.scope_text(summary),
-        answer=content.get("bottleneck") if summary["command"] == "simulate" else wording.finding(summary),
-        notes=wording.selection_notes(summary),
-        tables=tables,
-        charts={name: figure for name, figure in figures.items() if figure},
+        scope=scope_text(summary),
+        answer=answer,
+        notes=notes,
+        plant=plant,
+        tables=_tables(summary),
+        charts=charts,
         states=MACHINE_STATES,
-        colours=charts.COLOURS,
-        assumptions=_assumptions(summary, factory),
-        study_text=(folder.path / "study" / "study.yaml").read_text("utf-8")[:_LONGEST_STUDY_TEXT],
+        colours=COLOURS,
+        assumptions=assumptions(summary, factory),
+        study_text=study_text[:_LONGEST_STUDY_TEXT],
         version=folder.manifest()["versions"]["floorsweep"],
-        **content,
     )
     folder.write("report.html", html)

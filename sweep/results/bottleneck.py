@@ -69,7 +69,13 @@ class Bottleneck(Serializable):
     """The window of those replications, if it was shorter than the study's."""
 
     @property
+    def is_found(self) -> bool:
+        """Whether one candidate, or a tie of several, clearly gains."""
+        return self.verdict in ("clear", "tie")
+
+    @property
     def contenders(self) -> list[CandidateGain]:
+        """The candidates that may be the one that gains most."""
         return [candidate for candidate in self.bottlenecks if candidate.contender]
 
 

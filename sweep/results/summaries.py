@@ -76,6 +76,10 @@ class _StoredSummary(Summary):
         """Of the design that the result is about. None for your own model, and in results up to 0.2.0."""
         return self.floor if isinstance(self.floor, Floor) else None
 
+    def design_with_role(self, role: str) -> DesignResult | None:
+        """The `best`, `nearest` or `base` design, if the result has one."""
+        return None
+
 
 class SimulateSummary(_StoredSummary):
     """The result of `simulate`."""
@@ -141,6 +145,9 @@ class DesignSpaceSummary(Recommendation, _StoredSummary):
         self.base = recommendation.base
         self.front = recommendation.front
         self.selection = recommendation.selection
+
+    def design_with_role(self, role: str) -> DesignResult | None:
+        return {"best": self.best, "nearest": self.nearest, "base": self.base}.get(role)
 
     @property
     def subject(self) -> DesignResult | None:

@@ -2,15 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from floorsweep.core.analysis.intervals import Side
-from floorsweep.core.errors import InputError, SimulationError, dotted
-from floorsweep.sweep.execution.context import Options, RunContext, Summary, paired_figures
+from floorsweep.core.errors import InputError, SimulationError
+from floorsweep.sweep.execution.context import Options, RunContext, paired_figures
 from floorsweep.sweep.execution.sample_size import next_count
-from floorsweep.sweep.replay.target import design_of
-from floorsweep.sweep.reporting.wording import subject
+from floorsweep.sweep.replay.target import design_of, design_result, folder_of, replay_warnings
+from floorsweep.sweep.results import Comparison
 from floorsweep.sweep.storage.folder import Folder
 from floorsweep.sweep.study.document import changed
 from floorsweep.sweep.study.study import Study, StudySource
@@ -18,23 +17,61 @@ from floorsweep.sweep.study.study import Study, StudySource
 _STREAM = 7  # which no search uses, so that having been chosen flatters neither side
 
 
-def _side(source: StudySource, design: int | str | None, settings: Mapping[str, Any]) -> tuple[str, Study]:
-    if isinstance(source, Mapping) or not Path(source).is_dir():
+class _NamedStudy(NamedTuple):
+    """One side of a comparison. Its design as written is the one to run."""
+
+    name: str
+    study: Study
+
+
+def _design_number(folder: Folder, design: int | str | None) -> int | None:
+    """From a number or a role. By default, of the design that the result is about."""
+    if isinstance(design, int):
+        return design
+    found = design_result(folder, design)
+    return found.design if found else None
+
+
+def _named_study(source: StudySource, design: int | str | None, settings: Mapping[str, Any]) -> _NamedStudy:
+    folder = folder_of(source)
+    if folder is None:
         if design is not None:
             raise InputError("--design is for a result folder. With a study file, use --against PATH=VALUE.")
         study = Study(source, settings)
-        return study.name, study
-    folder = Folder(Path(source))
-    study, summary = folder.study(), folder.read("result.json") or {"command": ""}
-    found = (
-        summary.get(design) if isinstance(design, str) else subject(summary) if design is None else {"design": design}
+        return _NamedStudy(study.name, study)
+    study = folder.study()
+    number = _design_number(folder, design)
+    if number is None:
+        role = design or "best"
+        raise InputError(f"{source} has no {role} design. Give --design with a number from its designs.csv.")
+    changes = study.space.changes(design_of(folder, study, number))
+    document = changed(study.subject, changes)
+    return _NamedStudy(f"{study.name}, design {number}", Study(document, settings, study.files))
+
+
+def _two_designs(
+    first: StudySource, second: StudySource | None, designs: Sequence[int | str], against: Mapping[str, Any]
+) -> Sequence[int | str | None]:
+    """For each side, the design to take from a result folder. None is for the usual one."""
+    if len(designs) == 2:
+        return designs
+    if not designs:
+        if second is not None or against:
+            return None, None
+        if folder_of(first):
+            return "base", "best"
+    raise InputError(
+        "name two things to compare: two studies, one and --against PATH=VALUE, or a folder and two --design."
     )
-    if not found:
-        raise InputError(
-            f"{source} has no {design or 'best'} design. Give --design with a number from its designs.csv."
-        )
-    document = changed(study.subject, study.space.changes(design_of(folder, study, found["design"])))
-    return f"{study.name}, design {found['design']}", Study(document, settings, study.files)
+
+
+def _paired_with(study: Study, other: Study) -> Study:
+    """The study, on the other's random numbers."""
+    if study.run.length != other.run.length:
+        raise InputError("the two have different values of run.length. Give both the same with --set.")
+    if study.run.seed == other.run.seed:
+        return study
+    return Study(study.document, {"run.seed": other.run.seed}, study.files)
 
 
 def _run(context: RunContext, name: str, count: int) -> Side:
@@ -56,34 +93,10 @@ def _replicate(campaigns: list[RunContext], names: list[str]) -> list[Side]:
             return sides
 
 
-def compare(
-    first: StudySource,
-    second: StudySource | None,
-    designs: Sequence[int | str],
-    against: Mapping[str, Any],
-    settings: Mapping[str, Any],
-    options: Options,
-) -> Summary:
-    if len(designs) not in (0, 2) or (
-        second is None and not designs and not against and (isinstance(first, Mapping) or not Path(first).is_dir())
-    ):
-        raise InputError(
-            "name two things to compare: two studies, one and --against PATH=VALUE, or a folder and two --design."
-        )
-    one, other = designs or (("base", "best") if second is None and not against else (None, None))
-    (name_a, a), (name_b, b) = (
-        _side(first, one, settings),
-        _side(first if second is None else second, other, {**settings, **against}),
-    )
-    if a.run.length != b.run.length:
-        raise InputError(
-            f"the two have different values of {dotted(('run', 'length'))}. Give both the same with --set."
-        )
-    if b.run.seed != a.run.seed:
-        b = Study(b.document, {"run.seed": a.run.seed}, b.files)
+def _simulated(a: _NamedStudy, b: _NamedStudy, options: Options) -> Comparison:
     with ExitStack() as stack:
         campaigns = []
-        for study in (a, b):
+        for study in (a.study, b.study):
             campaigns.append(stack.enter_context(RunContext.scratch(study, options)))
             campaigns[-1].display.__exit__()
         warmup = max(context.conditions.warmup for context in campaigns)
@@ -91,18 +104,42 @@ def compare(
             if context.study.run.warmup is None:
                 context.conditions = context.conditions._replace(warmup=warmup)
             context.cache = context.new_cache()
-        sides = _replicate(campaigns, [name_a, name_b])
+        sides = _replicate(campaigns, [a.name, b.name])
         names = [name for name in campaigns[0].metrics.names if name in campaigns[1].metrics.names]
         figures = [context.figures(side.rows) for context, side in zip(campaigns, sides, strict=True)]
         cautions = [
             c.cautions(c.study.base, f, title) for c, f, title in zip(campaigns, figures, ("A", "B"), strict=True)
         ]
         summary = campaigns[0].summary(replications=len(sides[0].rows))
-    changes = ", ".join(f"{path}={value}" for path, value in against.items())
-    return summary | {
-        "command": "compare",
-        "a": {"name": name_a, "metrics": figures[0]},
-        "b": {"name": f"{name_b} with {changes}" if changes else name_b, "metrics": figures[1]},
-        "difference": paired_figures(sides[1], sides[0], names),
-        "warnings": [*summary["warnings"], *cautions[0], *cautions[1]],
-    }
+    return Comparison.model_validate(
+        summary
+        | {
+            "command": "compare",
+            "a": {"name": a.name, "metrics": figures[0]},
+            "b": {"name": b.name, "metrics": figures[1]},
+            "difference": paired_figures(sides[1], sides[0], names),
+            "warnings": [*summary["warnings"], *cautions[0], *cautions[1]],
+        }
+    )
+
+
+def compare_designs(
+    first: StudySource,
+    second: StudySource | None,
+    designs: Sequence[int | str],
+    against: Mapping[str, Any],
+    settings: Mapping[str, Any],
+    options: Options,
+) -> Comparison:
+    """`settings` change both sides, and `against` only the second. Without `second`, both sides come from `first`."""
+    stale = replay_warnings(first, second)
+    design_a, design_b = _two_designs(first, second, designs, against)
+    a = _named_study(first, design_a, settings)
+    b = _named_study(first if second is None else second, design_b, {**settings, **against})
+    b = b._replace(study=_paired_with(b.study, a.study))
+    comparison = _simulated(a, b, options)
+    if against:
+        changes = ", ".join(f"{path}={value}" for path, value in against.items())
+        comparison.b.name += f" with {changes}"
+    comparison.warnings = stale + comparison.warnings
+    return comparison

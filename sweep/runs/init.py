@@ -9,29 +9,33 @@ from floorsweep.sweep.storage.ownership import check_writable, in_the_way
 from floorsweep.sweep.study.study import Study, ready_studies
 
 
-def listing() -> str:
+def _description(study: Path) -> str:
+    """The first sentence of the comment that the file begins with."""
+    lines = study.read_text("utf-8").splitlines()
+    comment = " ".join(line[2:] for line in takewhile(lambda line: line.startswith("#"), lines))
+    return comment.partition(". ")[0].rstrip(".")
+
+
+def list_ready_studies() -> str:
     lines = ["Ready studies. Copy one with `floorsweep init NAME`, or run it by its name."]
-    for name, path in ready_studies().items():
-        comment = " ".join(
-            line[2:] for line in takewhile(lambda line: line.startswith("#"), path.read_text("utf-8").splitlines())
-        )
-        lines.append(f"  {name:20} {comment.partition('. ')[0].rstrip('.')}")
+    lines += [f"  {name:20} {_description(path)}" for name, path in ready_studies().items()]
     return "\n".join(lines)
 
 
-def copy(name: str, folder: Path) -> str:
-    if name not in (studies := ready_studies()):
+def copy_ready_study(name: str, folder: Path) -> str:
+    """Copy it with the files that it names, and say what to do next."""
+    studies = ready_studies()
+    if name not in studies:
         raise InputError(unknown("ready study", name, studies))
-    files = {studies[name].name: studies[name].read_bytes(), **Study(studies[name]).files.contents}
+    source = studies[name]
+    files = {source.name: source.read_bytes(), **Study(source).files.contents}
+    copies = {folder / file: content for file, content in files.items()}
     check_writable(folder)
-    for file, content in files.items():
-        path = folder / file
+    for path, content in copies.items():
         is_the_same = path.is_file() and path.read_bytes() == content
         if os.path.lexists(path) and not is_the_same:
             raise in_the_way(path)
     folder.mkdir(parents=True, exist_ok=True)
-    for file, content in files.items():
-        (folder / file).write_bytes(content)
-    return (
-        f"Wrote {', '.join(str(folder / file) for file in files)}. Next: floorsweep check {folder / studies[name].name}"
-    )
+    for path, content in copies.items():
+        path.write_bytes(content)
+    return f"Wrote {', '.join(map(str, copies))}. Next: floorsweep check {folder / source.name}"

@@ -162,7 +162,7 @@ def _play(ranking: Ranking) -> Summary:
         replications=context.earlier + cache.spent,
         space=min(ranking.space.size, 10**300),
         method=method,
-        importance={"of": about, "variables": matter},
+        importance={"of": about, "variables": [entry.to_dict() for entry in matter]},
         progress=[point for point in earlier if point[0] <= context.earlier] + ranking.history,
         leading=[
             cache.number(design)

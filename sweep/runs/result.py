@@ -1,83 +1,110 @@
 """A finished study, as Python sees it."""
 
-from collections.abc import Mapping
 from functools import cached_property
-from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, cast
+
+from typing_extensions import TypeVar
 
 from floorsweep.core.errors import InputError
-from floorsweep.sweep.reporting import wording
+from floorsweep.sweep.reporting.wording import scope_text
+from floorsweep.sweep.results import AnySummary, DesignResult, Estimate, SimulateSummary, read_summary
+from floorsweep.sweep.results.frames import estimates_frame
 from floorsweep.sweep.storage.folder import Folder
 
 if TYPE_CHECKING:
     import pandas as pd
 
-
-def frame(figures: Mapping[str, Mapping[str, Any]], units: Mapping[str, str]) -> "pd.DataFrame":
-    import pandas as pd
-
-    rows = {name: (figure["mean"], figure["half_width"]) for name, figure in figures.items()}
-    table = pd.DataFrame.from_dict(rows, orient="index", columns=["mean", "half_width"], dtype=float)
-    return table.assign(unit=[units.get(name, "") for name in rows]).rename_axis("metric")
+SummaryType = TypeVar("SummaryType", bound=AnySummary, default=AnySummary, covariant=True)
 
 
-class Result:
-    """Everything here is read from the result folder, so `floorsweep.load(folder)` gives the same later."""
+def _summary_in(folder: Folder) -> AnySummary:
+    if folder.manifest()["command"] == "twin":
+        raise InputError(f"{folder.path} is a twin's folder, which holds no result. See its forecasts.jsonl.")
+    summary = folder.read("result.json")
+    if summary is None:
+        raise InputError(f"the study in {folder.path} has not ended. Run its command again to finish it.")
+    return read_summary(summary)
+
+
+class Result(Generic[SummaryType]):
+    """The result of `simulate`, `sweep` or `optimize`.
+
+    Everything here is read from the result folder, so `floorsweep.load(folder)` gives the same later.
+    """
 
     def __init__(self, folder: str | PathLike[str]) -> None:
         self.folder = Path(folder)
-        if Folder(self.folder).manifest()["command"] == "twin":
-            raise InputError(f"{self.folder} is a twin's folder, which holds no result. See its forecasts.jsonl.")
-        if (summary := Folder(self.folder).read("result.json")) is None:
-            raise InputError(f"the study in {self.folder} has not ended. Run its command again to finish it.")
-        self.summary: dict[str, Any] = summary
+        self._details = cast(SummaryType, _summary_in(Folder(self.folder)))
+
+    @property
+    def details(self) -> SummaryType:
+        """All of result.json, as typed objects whose attributes have the names of its keys."""
+        return self._details
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """All of result.json, as plain dicts and lists."""
+        return self.details.to_dict()
 
     @property
     def warnings(self) -> list[str]:
-        return list(self.summary["warnings"])
+        return list(self.details.warnings)
+
+    @property
+    def _best_design(self) -> DesignResult | None:
+        return self.details.design_with_role("best")
 
     @property
     def best(self) -> dict[str, Any] | None:
         """The best design's variables by path; None if there is no goal, or no feasible design."""
-        return dict(self.summary["best"]["params"]) if self.summary.get("best") else None
+        return dict(self._best_design.params) if self._best_design else None
 
     @property
     def metrics(self) -> "pd.DataFrame":
         """`mean`, `half_width` and `unit` by metric: of the design simulated, or of the best on fresh replications."""
-        design = self.summary if self.summary["command"] == "simulate" else self.summary.get("best")
-        return frame((design or {}).get("metrics", {}), self.summary["units"])
+        estimates: dict[str, Estimate] = {}
+        if isinstance(self.details, SimulateSummary):
+            estimates = self.details.metrics
+        elif self._best_design:
+            estimates = self._best_design.metrics
+        return estimates_frame(estimates, self.details.units)
 
     @property
     def gain(self) -> "pd.DataFrame":
         """The same for the best design less the base, from paired differences."""
-        return frame((self.summary.get("best") or {}).get("gain", {}), self.summary["units"])
+        estimates = self._best_design.gain if self._best_design else {}
+        return estimates_frame(estimates, self.details.units)
+
+    def _text_columns(self) -> list[str]:
+        """CSV has no types, and a name such as `1.10` must not become a number. The replications' columns have them."""
+        import pyarrow.parquet
+
+        stored = next(self.folder.glob("replications/*.parquet"), None)
+        if stored is None:
+            return []
+        return [field.name for field in pyarrow.parquet.read_schema(stored) if field.type == "string"]
 
     @cached_property
     def designs(self) -> "pd.DataFrame":
+        """designs.csv: a row for each design."""
         import pandas as pd
-        import pyarrow.parquet
 
-        # CSV has no types, and a name such as `1.10` must not become a number. The replications' columns have them.
-        stored = islice(self.folder.glob("replications/*.parquet"), 1)
-        texts = {
-            field.name: str for path in stored for field in pyarrow.parquet.read_schema(path) if field.type == "string"
-        }
-        return pd.read_csv(self.folder / "designs.csv", dtype=texts, keep_default_na=False, na_values=[""])
+        types = dict.fromkeys(self._text_columns(), str)
+        return pd.read_csv(self.folder / "designs.csv", dtype=types, keep_default_na=False, na_values=[""])
 
     @cached_property
     def replications(self) -> "pd.DataFrame":
+        """A row for each replication of each design."""
         import pandas as pd
 
         table = pd.read_parquet(self.folder / "replications").drop_duplicates(["design", "replication"])
         return table.sort_values(["design", "replication"], ignore_index=True)
 
     def __repr__(self) -> str:
-        return (
-            f"<Result of {self.summary['command']} '{self.summary['name']}': "
-            f"{wording.scope_text(self.summary)}; in {self.folder}>"
-        )
+        details = self.details
+        return f"<Result of {details.command} '{details.name}': {scope_text(details)}; in {self.folder}>"
 
 
 class Forecast:
@@ -89,7 +116,8 @@ class Forecast:
         """As a result's, with the ends `low` and `high` of each 90% prediction interval."""
         figures = self.summary["metrics"]
         low, high = zip(*(figure["interval"] or (None, None) for figure in figures.values()), strict=True)
-        return frame(figures, self.summary["units"]).assign(low=list(low), high=list(high))
+        estimates = {name: Estimate.model_validate(figure) for name, figure in figures.items()}
+        return estimates_frame(estimates, self.summary["units"]).assign(low=list(low), high=list(high))
 
     @property
     def at_risk(self) -> "pd.DataFrame":

@@ -257,7 +257,7 @@ def sweep(context: RunContext) -> Summary:
         "method": listing.method,
         "importance": {
             "of": about,
-            "variables": importance(study.space, sample, results),
+            "variables": [entry.to_dict() for entry in importance(study.space, sample, results)],
         },
         "failed": len(journal.failures),
         "failures": [context.failure(n, tuple(d), Failure(*f)) for n, d, f in journal.failures[:MOST_FAILURES_LISTED]],

@@ -13,7 +13,9 @@ import psutil
 
 from floorsweep.core.errors import InputError
 from floorsweep.sweep.storage.folder import HOME
-from floorsweep.sweep.tracking.sync import client_for, database_of, link, reason_of, without_password
+from floorsweep.sweep.tracking.stores import OFF, client_for, database_of, is_server, link, reason_of, without_password
+
+_LOOPBACK = "127.0.0.1"
 
 
 def _latest_experiment(uri: str) -> str | None:
@@ -30,67 +32,70 @@ def _latest_experiment(uri: str) -> str | None:
     return str(latest[0].info.experiment_id) if latest else None
 
 
-def serve(uri: str, port: int, open_browser: bool) -> None:
-    """MLflow's UI on loopback, until interrupted."""
+def _is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((_LOOPBACK, port)) == 0
 
-    def is_listening() -> bool:
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
 
-    if uri == "off":
-        raise InputError("there is nothing to show with --tracking off. Leave it out, or name a store.")
-    if (database := database_of(uri)) and not database.exists():
+def _start_server(uri: str, port: int) -> subprocess.Popen[bytes]:
+    database = database_of(uri)
+    home = database.parent if database else HOME.resolve()
+    settings = {"MLFLOW_BACKEND_STORE_URI": uri, "MLFLOW_DEFAULT_ARTIFACT_ROOT": (home / "artifacts").as_uri()}
+    options = ["--host", _LOOPBACK, "--port", str(port), "--workers", "1", "--no-serve-artifacts"]
+    return subprocess.Popen(
+        [sys.executable, "-m", "mlflow", "server", *options],
+        env=os.environ | settings,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+
+
+def _await_server(server: subprocess.Popen[bytes], uri: str, port: int) -> None:
+    while server.poll() is None and not _is_listening(port):
+        time.sleep(0.2)
+    if server.poll() is not None:
+        command = f"mlflow server --backend-store-uri {without_password(uri)}"
+        raise InputError(f"MLflow's server did not start. Run `{command}` to see why.")
+
+
+def _stop_server(server: subprocess.Popen[bytes]) -> None:
+    if server.poll() is not None:
+        return
+    for process in (*psutil.Process(server.pid).children(recursive=True), server):
+        with suppress(psutil.NoSuchProcess):
+            process.terminate()
+    server.wait()
+
+
+def _serve_locally(uri: str, port: int, open_browser: bool) -> None:
+    database = database_of(uri)
+    if database and not database.exists():
         raise InputError(f"there is no {database}. Run a study in this folder first, or name a store with --tracking.")
-    if not uri.startswith("http") and is_listening():
+    if _is_listening(port):
         raise InputError(f"port {port} is in use. Give another with --port.")
     address = link(uri, _latest_experiment(uri), port)
-    server = None
-    if not uri.startswith("http"):
-        command = [
-            sys.executable,
-            "-m",
-            "mlflow",
-            "server",
-            "--host",
-            "127.0.0.1",
-            "--port",
-            str(port),
-            "--workers",
-            "1",
-            "--no-serve-artifacts",
-        ]
-        settings = {
-            "MLFLOW_BACKEND_STORE_URI": uri,
-            "MLFLOW_DEFAULT_ARTIFACT_ROOT": (database.parent if database else HOME.resolve())
-            .joinpath("artifacts")
-            .as_uri(),
-        }
-        server = subprocess.Popen(
-            command,
-            env=os.environ | settings,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    server = _start_server(uri, port)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        while server and server.poll() is None and not is_listening():
-            time.sleep(0.2)
-        if server and server.poll() is not None:
-            raise InputError(
-                "MLflow's server did not start. Run `mlflow server --backend-store-uri "
-                f"{without_password(uri)}` to see why."
-            )
-        print(f"MLflow is at {address}" + "\nPress Ctrl-C to stop it." * bool(server), flush=True)
-        if open_browser:
-            webbrowser.open(address)
-        if server:
+        with suppress(KeyboardInterrupt):
+            _await_server(server, uri, port)
+            print(f"MLflow is at {address}\nPress Ctrl-C to stop it.", flush=True)
+            if open_browser:
+                webbrowser.open(address)
             server.wait()
-    except KeyboardInterrupt:
-        pass
     finally:
-        if server and server.poll() is None:
-            for process in (*psutil.Process(server.pid).children(recursive=True), server):
-                with suppress(psutil.NoSuchProcess):
-                    process.terminate()
-            server.wait()
+        _stop_server(server)
+
+
+def serve(uri: str, port: int, open_browser: bool) -> None:
+    """MLflow's UI on loopback, until interrupted. A store that is a server has a UI already."""
+    if uri == OFF:
+        raise InputError("there is nothing to show with --tracking off. Leave it out, or name a store.")
+    if not is_server(uri):
+        _serve_locally(uri, port, open_browser)
+        return
+    address = link(uri, _latest_experiment(uri))
+    print(f"MLflow is at {address}", flush=True)
+    if open_browser:
+        webbrowser.open(address)

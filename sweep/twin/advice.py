@@ -10,6 +10,7 @@ from floorsweep.core.arrays import Floats
 from floorsweep.core.errors import InputError, SimulationError
 from floorsweep.sweep.execution.context import figure
 from floorsweep.sweep.reporting.wording import differences_text, worded
+from floorsweep.sweep.results import Estimate
 from floorsweep.sweep.search.estimates import standard_error
 from floorsweep.sweep.storage.replications import STREAM_LENGTH
 from floorsweep.sweep.storage.result_tables import ResultTables
@@ -78,7 +79,7 @@ def advise(study: Study, forecaster_for: Callable[[Design], Forecaster], count: 
     gain = figure(*map(float, interval(goal.sign * gaps[:, 0])))
     change, amount = (
         differences_text(study.params(best), study.params(study.base)),
-        worded(gain, metrics.unit(goal.name), signed=True),
+        worded(Estimate.model_validate(gain), metrics.unit(goal.name), signed=True),
     )
     text = (
         f"Change to {change}: {goal.name} {amount}{', and nearer to the constraints' * rescues}."

@@ -17,7 +17,8 @@ from floorsweep.core.engine.simulation import compile_kernel
 from floorsweep.core.errors import InputError, SimulationError
 from floorsweep.sweep.storage.folder import Folder, damaged
 from floorsweep.sweep.study.study import Study
-from floorsweep.sweep.tracking import sync as tracking
+from floorsweep.sweep.tracking import writer as tracking
+from floorsweep.sweep.tracking.stores import failure_text
 from floorsweep.sweep.twin import logs, streams
 from floorsweep.sweep.twin.intake import Intake, Progress
 from floorsweep.sweep.twin.outlook import Outlook, Summary, plant_of
@@ -139,7 +140,7 @@ class Tracker(threading.Thread):
                     writer.finish(run, "")
             except Exception as error:  # MLflow raises many kinds
                 if not failing:
-                    self.say(f"{tracking.failure_text(self.uri, error)}. It will be tried again.")
+                    self.say(f"{failure_text(self.uri, error)}. It will be tried again.")
                 failing = True
             if None in items:
                 return

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from floorsweep.core.analysis.metrics import HEADLINE
-from floorsweep.sweep.reporting.wording import plain, unit_name
+from floorsweep.sweep.reporting.wording import plain
+from floorsweep.sweep.results import Estimate
+from floorsweep.sweep.results.naming import unit_name
 
 Summary = Mapping[str, Any]
 Rows = list[list[str]]
@@ -13,7 +15,7 @@ Rows = list[list[str]]
 def _row(forecast: Summary, name: str, title: str) -> list[str]:
     figure, unit = forecast["metrics"][name], forecast["units"][name]
     ends = [f"{end * (100 if unit == 'share' else 1):,.1f}" for end in figure["interval"] or []]
-    return [title, unit_name(unit), plain(figure, unit), " to ".join(ends)]
+    return [title, unit_name(unit), plain(Estimate.model_validate(figure), unit), " to ".join(ends)]
 
 
 def figures(forecast: Summary) -> Rows:
@@ -64,7 +66,7 @@ def calibration(summary: Summary) -> Rows:
             [
                 found["path"],
                 "none" if found["stated"] is None else f"{found['stated']:.4g}",
-                plain(found),
+                plain(Estimate.model_validate(found)),
                 f"{found['observations']:,}",
                 remark,
             ]

@@ -8,7 +8,7 @@ from helpers import LOCAL, line, write
 
 import floorsweep
 from floorsweep import InputError
-from floorsweep.sweep.tracking.sync import store
+from floorsweep.sweep.tracking.stores import store_uri
 
 SMALL = line(run={"length": 30, "warmup": 0, "replications": 2})
 
@@ -25,10 +25,10 @@ def test_off_means_off_even_with_a_store_in_the_environment(off, monkeypatch):
 
 
 def test_true_means_the_default_store(monkeypatch):
-    assert store(True) == store(None) == f"sqlite:///{Path('floorsweep-results/mlflow.db').resolve()}"
+    assert store_uri(True) == store_uri(None) == f"sqlite:///{Path('floorsweep-results/mlflow.db').resolve()}"
     monkeypatch.setenv("MLFLOW_TRACKING_URI", "runs")
     with pytest.raises(InputError, match="MLFLOW_TRACKING_URI 'runs' is not a store"):
-        store(True)
+        store_uri(True)
 
 
 @pytest.mark.parametrize(

@@ -4,21 +4,22 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from floorsweep.core.analysis.metrics import kind, t_value
 from floorsweep.core.arrays import Floats
-from floorsweep.core.errors import Deadlock, InputError, Place, SimulationError
+from floorsweep.core.errors import Deadlock, InputError, SimulationError
 from floorsweep.core.model.factory import Factory
+from floorsweep.sweep.analysis.bottleneck.reliefs import Changes
 from floorsweep.sweep.execution.context import RunContext
 from floorsweep.sweep.execution.evaluator import Evaluator
 from floorsweep.sweep.execution.executor import Call, Crashed
 from floorsweep.sweep.execution.prepared_plant import PreparedPlant
 from floorsweep.sweep.storage.replications import RunConditions
 
-Changes = dict[Place, Any]
+FailureStatus = Literal["invalid", "deadlock", "failed"]
 _NEGLIGIBLE = 0.01  # of the metric: a gain below this is no help
 _ALIKE = 0.05  # of the best gain: a gain this near to it is as good
 _PRECISE = 0.2  # of the best gain: with this half-width it needs no more replications
@@ -26,7 +27,14 @@ _GROWTH = 3  # of the replications, from one round to the next
 _ROUNDS = 5
 
 
-class Gain(NamedTuple):
+def more_is_better(metric: str) -> bool:
+    """For the metrics by which a bottleneck is judged."""
+    return kind(metric) in ("throughput", "on_time")
+
+
+class Lead(NamedTuple):
+    """By how much one plant is better than another."""
+
     mean: float
     half_width: float  # NaN after one replication
 
@@ -41,7 +49,7 @@ class Runner:
 
     changes: Changes
     parts: list[Floats] = field(default_factory=list)
-    failure: str | None = None  # invalid, deadlock or failed
+    failure: FailureStatus | None = None
 
     @property
     def count(self) -> int:
@@ -53,15 +61,14 @@ class Runner:
 
 def _replicate(
     evaluator: Evaluator, conditions: RunConditions, changes: Changes, first: int, count: int
-) -> Floats | str:
+) -> Floats | FailureStatus:
     """The rows of the plant's own metrics, or how it failed."""
     study = evaluator.study
     try:
         factory = study.model(changes)
         assert isinstance(factory, Factory) and study.readings
-        results, _ = (
-            PreparedPlant(factory, study.files).with_warmup(conditions.warmup).fresh_run().replicate(first, count)
-        )
+        plant = PreparedPlant(factory, study.files).with_warmup(conditions.warmup)
+        results, _ = plant.fresh_run().replicate(first, count)
     except InputError:
         return "invalid"
     except Deadlock:
@@ -90,7 +97,9 @@ class Race:
     @property
     def sound(self) -> list[Runner]:
         """The runners that have a gain."""
-        return [runner for runner in self.runners if runner.failure is None and self.base.count]
+        if not self.base.count:
+            return []
+        return [runner for runner in self.runners if runner.failure is None]
 
     def run(self, count: int) -> None:
         """Give every runner `count` replications, and then ever more to those that may still be the best."""
@@ -111,6 +120,7 @@ class Race:
         return count
 
     def extend(self, runners: Sequence[Runner], count: int) -> None:
+        """Bring these runners and the base to `count` replications."""
         short = [runner for runner in (self.base, *runners) if runner.count < count and runner.failure is None]
         batch = sum(count - runner.count for runner in short)
         executor = self.context.executor
@@ -120,10 +130,10 @@ class Race:
         answers = executor.map((call for _, call in pieces), batch=batch + math.ceil(self.layout * len(pieces)))
         rows: dict[Runner, list[Floats]] = {runner: [] for runner in short}
         for (runner, _), (call, answer) in zip(pieces, answers, strict=True):
-            if isinstance(answer, str | Crashed):
-                runner.failure = runner.failure or (answer if isinstance(answer, str) else "failed")
-            else:
+            if isinstance(answer, np.ndarray):
                 rows[runner].append(answer)
+            elif runner.failure is None:
+                runner.failure = "failed" if isinstance(answer, Crashed) else answer
             self.spent += call.replications
             self.context.display.count(self.spent, self.allowance)
         for runner in short:
@@ -140,19 +150,19 @@ class Race:
         """By replication, with the sign that makes more better."""
         assert self.context.study.readings
         values = self.context.study.readings.metrics.pseudo_values(runner.rows(count)[None], [self.metric])[0, :, 0]
-        return values if kind(self.metric) in ("throughput", "on_time") else -values
+        return values if more_is_better(self.metric) else -values
 
-    def _lead(self, runner: Runner, other: Runner, error: float) -> Gain:
+    def _lead(self, runner: Runner, other: Runner, error: float) -> Lead:
         """By how much one is better than the other, on the replications that both have."""
         count = min(runner.count, other.count)
         own = self._values(runner, count)
         gaps = np.nan_to_num(own - self._values(other, count))
         gaps[np.abs(gaps) < 1e-9 * np.abs(own)] = 0
         if count == 1:
-            return Gain(float(gaps[0]), math.nan)
-        return Gain(float(gaps.mean()), float(t_value(count, error) * gaps.std(ddof=1) / math.sqrt(count)))
+            return Lead(float(gaps[0]), math.nan)
+        return Lead(float(gaps.mean()), float(t_value(count, error) * gaps.std(ddof=1) / math.sqrt(count)))
 
-    def gain(self, runner: Runner) -> Gain:
+    def gain(self, runner: Runner) -> Lead:
         """The intervals hold for all runners at once (Bonferroni), and so also for one that leads by luck."""
         return self._lead(runner, self.base, 0.025 / len(self.runners))
 
@@ -164,7 +174,9 @@ class Race:
     def negligible(self) -> float:
         """The gain below which a change is no help. Of the share on time, it is the late orders that count."""
         level = self.level(self.base.count)
-        return _NEGLIGIBLE * (1 - level if kind(self.metric) == "on_time" else level)
+        if kind(self.metric) == "on_time":
+            return _NEGLIGIBLE * (1 - level)
+        return _NEGLIGIBLE * level
 
     def ranking(self) -> list[Runner]:
         """The best estimate first."""
@@ -177,7 +189,7 @@ class Race:
         most = gain.mean + gain.half_width
         return most > 0 and most >= self.negligible
 
-    def _gap(self, leader: Runner, rival: Runner) -> Gain:
+    def _gap(self, leader: Runner, rival: Runner) -> Lead:
         """Any rival may be dropped in any round, so the 5% risk of dropping the best is shared among all of them."""
         return self._lead(leader, rival, 0.05 / (len(self.runners) * _ROUNDS))
 

@@ -4,37 +4,35 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 from floorsweep.core.errors import Place
 from floorsweep.core.model.factory import Factory
 from floorsweep.core.model.plant import Crew, Member, Station
+from floorsweep.sweep.results import Candidate, CandidateKind
 
-Kind = Literal["station", "crew", "skill", "buffer", "conveyor", "pallets", "wip_limit"]
+Changes = dict[Place, Any]
 _STEP = 0.1  # of many machines, workers or pallets: one more of forty would not show
 _FEWEST_PLACES = 2
 
 
-class Key(NamedTuple):
-    """By which a result names a relief."""
-
-    kind: Kind
-    name: str
-    crew: str | None
-
-
 @dataclass(frozen=True)
 class Relief:
-    kind: Kind
+    """A little more of one candidate for the bottleneck."""
+
+    kind: CandidateKind
     name: str  # a buffer or a conveyor has its station's
     added: str  # in words, such as "1 more machine"
-    changes: dict[Place, Any]
+    changes: Changes
     stations: tuple[str, ...] = ()  # where it acts
     crew: str | None = None  # of a crew's or a skill's workers
 
     @property
-    def key(self) -> Key:
-        return Key(self.kind, self.name, self.crew)
+    def candidate(self) -> Candidate:
+        return Candidate(kind=self.kind, name=self.name, crew=self.crew)
+
+    def relieves(self, candidate: Candidate) -> bool:
+        return (self.kind, self.name, self.crew) == (candidate.kind, candidate.name, candidate.crew)
 
 
 @dataclass(frozen=True)
@@ -55,6 +53,7 @@ class _Group:
 
 
 def _step(count: int) -> int:
+    """How many to add to so many."""
     return max(round(_STEP * count), 1)
 
 
@@ -62,16 +61,30 @@ def _more(count: int, thing: str) -> str:
     return f"1 more {thing}" if count == 1 else f"{count:,} more {thing}s"
 
 
+def _shifts(crew: Crew, member: Member) -> frozenset[str]:
+    return frozenset(crew.shifts if member.shifts is None else member.shifts)
+
+
 def _groups(name: str, crew: Crew, stations: dict[str, Station]) -> list[_Group]:
     """Members that differ only in name are one group, under the first one's name."""
     served = [at for at, station in stations.items() if name in (station.crew, station.setters, *station.menders)]
     groups: dict[object, _Group] = {}
     for title, member in crew.everyone.items():
-        shifts = frozenset(crew.shifts if member.shifts is None else member.shifts)
+        shifts = _shifts(crew, member)
         skills = dict.fromkeys(served, 1.0) if member.skills is None else member.skills
         speeds = {at: member.speed * skills[at] for at in served if at in skills}
         groups.setdefault((shifts, *speeds.items()), _Group(name, title, member, shifts, tuple(speeds)))
     return list(groups.values())
+
+
+def _team_sizes(factory: Factory) -> dict[str, set[int]]:
+    """By station: how many workers its jobs need."""
+    sizes = defaultdict[str, set[int]](set)
+    for product in factory.products:
+        for step in factory.route(product):
+            for option in step:
+                sizes[option.station].add(factory.hands(option))
+    return sizes
 
 
 class Reliefs:
@@ -81,11 +94,7 @@ class Reliefs:
         self._factory = factory
         self._plant = factory.plant
         self._groups = {name: _groups(name, crew, self._plant.stations) for name, crew in self._plant.crews.items()}
-        self._teams = defaultdict[str, set[int]](set)  # by station: how many workers its jobs need
-        for product in factory.products if self._groups else ():
-            for step in factory.route(product):
-                for option in step:
-                    self._teams[option.station].add(factory.hands(option))
+        self._teams = _team_sizes(factory) if self._groups else {}
 
     def __iter__(self) -> Iterator[Relief]:
         for name, station in self._plant.stations.items():
@@ -98,7 +107,7 @@ class Reliefs:
                 yield self._places(name, station.places)
         for name, pallets in self._plant.pallets.items():
             more = _step(pallets.count)
-            changes: dict[Place, Any] = {("pallets", name, "count"): pallets.count + more}
+            changes: Changes = {("pallets", name, "count"): pallets.count + more}
             yield Relief("pallets", name, _more(more, "pallet"), changes, (pallets.start,))
         if limit := self._plant.demand.wip_limit:
             more = _step(limit)
@@ -109,14 +118,14 @@ class Reliefs:
         spec = self._plant.stations[station]
         if spec.crew != crew:
             return 1
-        return min(self._teams[station], default=spec.workers)
+        return min(self._teams.get(station, ()), default=spec.workers)
 
     def _worker(self, crew: str) -> str:
         return "vehicle" if crew in self._factory.fleets else "worker"
 
     def _machines(self, name: str, station: Station) -> Relief:
         more = _step(station.machines)
-        changes: dict[Place, Any] = {("stations", name, "machines"): station.machines + more}
+        changes: Changes = {("stations", name, "machines"): station.machines + more}
         added = _more(more, "trip") + " at a time" if station.trip else _more(more, "machine")
         relief = Relief("station", name, added, changes, (name,))
         operators = self._own_operators(name, station)
@@ -143,7 +152,7 @@ class Reliefs:
         present = Counter[frozenset[str]]()
         for member in crew.everyone.values():
             if member.skills is None or name in member.skills:
-                present[frozenset(crew.shifts if member.shifts is None else member.shifts)] += member.size
+                present[_shifts(crew, member)] += member.size
         if max(present.values()) != station.machines * self._team(name, station.crew):
             return []
         return list({group.shifts: group for group in groups if group.member.size}.values())
@@ -167,6 +176,6 @@ class Reliefs:
         return Relief("buffer", name, added, {("stations", name, "buffer"): places + more}, (name,))
 
 
-def joined(reliefs: Sequence[Relief]) -> dict[Place, Any]:
+def joined(reliefs: Sequence[Relief]) -> Changes:
     """The changes of several reliefs at once."""
     return {place: value for relief in reliefs for place, value in relief.changes.items()}

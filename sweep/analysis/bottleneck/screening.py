@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from floorsweep.core.capacity.bounds import Capacity
 from floorsweep.core.model.factory import Factory
 from floorsweep.sweep.analysis.bottleneck.reliefs import Relief
-from floorsweep.sweep.reporting.diagram import flows
+from floorsweep.sweep.analysis.flows import flows
 
 _ROUNDING = 1e-9  # a share below this is an error of the sums, not time
 _NEARLY = 0.95  # of the highest load: as good as the same
@@ -21,27 +21,35 @@ class Screen:
         self._plant = factory.plant
         self._means = means
         self._by_throughput = by_throughput
-        self._needed = {(r.kind, r.name): r.load(means["throughput"]) for r in capacity.resources}
+        self._needed = {
+            resource.name: resource.load(means["throughput"])
+            for resource in capacity.resources
+            if resource.kind == "station"
+        }
         routes = [factory.route(name) for name in factory.products]
         self._entries = {option.station for route in routes for option in route[0]}
+        for stations in self._random_routes():
+            self._entries |= stations
         self._alternatives = {option.station for route in routes for step in route if len(step) > 1 for option in step}
         self._feeders = self._find_feeders()
+
+    def _random_routes(self) -> list[set[str]]:
+        """The stations of each product that visits them in a random order."""
+        products = self._factory.products
+        return [set(self._factory.visits(name)) for name in products if products[name].route_order == "random"]
 
     def _find_feeders(self) -> dict[str, set[str]]:
         """By station: those whose jobs can go to it next."""
         feeders = defaultdict[str, set[str]](set)
-        for before, after in flows(self._factory):
-            feeders[after].add(before)
+        for flow in flows(self._factory):
+            feeders[flow.target].add(flow.source)
         for name, station in self._plant.stations.items():
             if station.rework and station.rework.to:
                 feeders[station.rework.to].add(name)
                 feeders[name].add(station.rework.to)
-        for name, product in self._factory.products.items():
-            if product.route_order == "random":
-                visited = set(self._factory.visits(name))
-                self._entries |= visited
-                for station_name in visited:
-                    feeders[station_name] |= visited
+        for stations in self._random_routes():
+            for name in stations:
+                feeders[name] |= stations
         return feeders
 
     def _share(self, station: str, *states: str) -> float:
@@ -101,7 +109,7 @@ class Screen:
             case "station":
                 load = self._share(relief.name, "busy", "setup", "down")
                 if self._by_throughput:  # a station may be busy only in filling the queue of a slower one
-                    return min(load, self._needed.get(("station", relief.name), load))
+                    return min(load, self._needed.get(relief.name, load))
                 return load
             case "crew" | "skill":
                 return self._means[f"crews.{relief.crew}.working"] + self._means[f"crews.{relief.crew}.walking"]

@@ -25,11 +25,13 @@ RUN = {"length": 6000, "warmup": 600, "replications": 10}
 
 class Ranking:
     def __init__(self, study, **settings):
-        self.summary = floorsweep.simulate({"run": RUN} | study, settings, **LOCAL).summary
+        result = floorsweep.simulate({"run": RUN} | study, settings, **LOCAL)
+        self.details = result.details
+        self.summary = result.summary
         self.floor = self.summary["floor"]
         self.entries = {(entry["kind"], entry["name"]): entry for entry in self.floor["bottlenecks"]}
         self.contenders = {key for key, entry in self.entries.items() if entry["contender"]}
-        self.text = bottleneck_text(self.summary, self.summary["metrics"])
+        self.text = bottleneck_text(self.details.bottleneck, self.details.metrics, self.details.units)
 
     def gains(self, kind, name, expected):
         """Within the interval, or within the part that the window's edges cut, and the interval says something."""
@@ -201,7 +203,9 @@ def test_a_relief_that_deadlocks_or_is_invalid_is_reported():
     """With a second job on the floor, two jobs meet head-on between stations that have no buffers."""
     products = {"there": {"route": ["s0", "s1"]}, "back": {"route": ["s1", "s0"]}}
     found = Ranking(fixed_line(1, 2, buffer=0) | {"products": products, "demand": {"wip_limit": 1}})
-    assert omissions(found.summary) == ["With more of the WIP limit, the plant deadlocks."]
+    assert omissions(found.details.bottleneck, found.details.run) == [
+        "With more of the WIP limit, the plant deadlocks."
+    ]
     found = Ranking(fixed_line(600, machines=10_000) | {"run": {"length": 600, "warmup": 0, "replications": 2}})
     assert found.floor["failed"] == [{"kind": "station", "name": "s0", "crew": None, "status": "invalid"}]
     assert "not known" in found.text

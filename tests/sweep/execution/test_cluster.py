@@ -23,7 +23,7 @@ import floorsweep
 from floorsweep import InputError
 from floorsweep.sweep.execution.cluster import private_home
 from floorsweep.sweep.storage import folder
-from floorsweep.sweep.tracking import sync as tracking
+from floorsweep.sweep.tracking.stores import client_for
 
 SPACE = {"vary": {"stations.*.buffer": {"min": 0, "max": 9}}, "goal": {"maximize": {"throughput": 1, "wip": -0.5}}}
 LONGER = {"run": {"length": 6000, "warmup": 100, "replications": 4}, "budget": {"replications": 5000}}
@@ -71,7 +71,7 @@ def test_a_study_killed_on_ray_resumes_to_the_results_of_an_unbroken_one(command
     getattr(floorsweep, command)("s.yaml", out="whole", **LOCAL)
     assert_same("out", "whole")
     floorsweep.sync("out", "sqlite:///runs.db")
-    client = tracking.client_for(f"sqlite:///{Path('runs.db').resolve()}")
+    client = client_for(f"sqlite:///{Path('runs.db').resolve()}")
     names = [run.info.run_name for run in client.search_runs(["1"])]
     assert len(names) == len(set(names)) > 40
 

@@ -11,7 +11,8 @@ import pytest
 from helpers import COMMAND, LOCAL, book, cli, exponential, line, write
 
 import floorsweep
-from floorsweep.sweep.tracking.sync import client_for, key
+from floorsweep.sweep.tracking.stores import client_for
+from floorsweep.sweep.tracking.writer import key
 
 NASTY = ["<img src=x onerror=document.title='hacked'>", "</script>焊接（二）", "=1+1 [a,b] 100%"]
 

@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import floorsweep
-from floorsweep.sweep.reporting import wording
+from floorsweep.sweep.reporting.recommendation_wording import finding, selection_notes
+from floorsweep.sweep.results import read_summary
 from floorsweep.sweep.runs import commands
 
 BOTH = pytest.mark.parametrize("command", [floorsweep.optimize, floorsweep.sweep])
@@ -72,8 +73,8 @@ def test_cheaper_designs_that_stay_undecided_are_all_counted_and_shown_with_figu
     for design in selection["borderline"]:
         assert design["goals"][0]["mean"] == design["params"][X]
         assert design["constraints"][0]["half_width"] > 0
-    assert "30 designs are better on the goal" in wording.finding(summary)
-    assert sum("±" in note for note in wording.selection_notes(summary)) == 5
+    assert "30 designs are better on the goal" in finding(read_summary(summary))
+    assert sum("±" in note for note in selection_notes(read_summary(summary))) == 5
 
 
 def test_a_larger_budget_keeps_what_was_proved():
@@ -176,7 +177,7 @@ def test_a_design_as_written_that_beats_the_whole_space_stays(command):
     result = command(study | {"budget": {"replications": 300}}, **LOCAL)
     assert result.best == {"stations.s1.buffer": 20}
     assert yaml.safe_load((result.folder / "study" / "best.yaml").read_text())["stations"]["s1"]["buffer"] == 20
-    assert wording.finding(result.summary).startswith("Keep the design as written")
+    assert finding(result.details).startswith("Keep the design as written")
     assert result.summary["selection"]["challenger"]["params"] == {"stations.s1.buffer": 2}
 
 
@@ -245,6 +246,6 @@ def test_any_small_study_ends_within_its_budget(command, budget, goal, limit, wr
     plan = {"vary": {X: {"min": 0, "max": 3}, Y: [0, 1]}, "goal": goal, "constraints": limits}
     result = command(model(f"{{'z': {metric}}}", budget, written=(written, 0), **plan), **LOCAL)
     assert len(result.replications) + result.summary["run"]["pilots"] <= budget
-    assert all([wording.finding(result.summary), *wording.selection_notes(result.summary)])
+    assert all([finding(result.details), *selection_notes(result.details)])
     if limit == 30:
         assert result.best is None or result.summary["best"]["constraints"][0]["verdict"] != "meets"

@@ -10,7 +10,7 @@ from helpers import ROOT, cli, write
 
 import floorsweep
 from floorsweep import InputError
-from floorsweep.sweep.study.check import schema
+from floorsweep.sweep.study.schema import schema
 from floorsweep.sweep.study.study import Study, ready_studies
 
 GOOD = "stations:\n  cut: {time: 1}\n  weld: {time: 2}\nrun: {length: 60}\n"

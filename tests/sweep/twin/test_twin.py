@@ -22,7 +22,7 @@ import floorsweep
 from floorsweep import InputError, SimulationError
 from floorsweep.sweep.storage.folder import Folder
 from floorsweep.sweep.study.study import Study
-from floorsweep.sweep.tracking.sync import client_for, store
+from floorsweep.sweep.tracking.stores import client_for, store_uri
 from floorsweep.sweep.twin import intake as intake_module
 from floorsweep.sweep.twin.estimates import Series, estimate
 from floorsweep.sweep.twin.feed import simulated_events
@@ -312,7 +312,7 @@ def test_a_growing_file_a_restart_the_page_and_mlflow():
     assert forecasts()[-1]["quality"] == {"events": len(events)}
     assert [forecast["id"] for forecast in forecasts()] == list(range(1, len(forecasts()) + 1))
     assert (
-        client_for(store(None)).search_runs(["1"])[0].data.metrics["throughput"]
+        client_for(store_uri(None)).search_runs(["1"])[0].data.metrics["throughput"]
         == forecasts()[-1]["metrics"]["throughput"]["mean"]
     )
 

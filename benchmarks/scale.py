@@ -17,8 +17,8 @@ from plants import simpy_parts, study
 import floorsweep
 from floorsweep.sweep.execution import executor
 from floorsweep.sweep.execution.evaluator import Evaluator
-from floorsweep.sweep.runs import sweep as sweeping
 from floorsweep.sweep.storage.replications import ReplicationRange, RunConditions
+from floorsweep.sweep.storage.sweep_journal import SweepJournal
 from floorsweep.sweep.study.study import Study
 
 GRID = study("LINE5F", vary={f"stations.s{n}.buffer": {"min": 1, "max": 5} for n in range(2, 6)})
@@ -73,13 +73,13 @@ def driver(folder):
     document = study("LINE5F", vary={f"stations.s{n}.buffer": {"min": 1, "max": 7} for n in range(2, 6)})
     evaluator, start = Evaluator(Study(document)), time.process_time()
     evaluator.run([ReplicationRange((3, 3, 3, 3), 0, 3000)], RunConditions())
-    per_design, marks, add = (time.process_time() - start) / 100, [], sweeping.Journal.add
+    per_design, marks, add = (time.process_time() - start) / 100, [], SweepJournal.add
 
     def marked(journal, piece, stop):
         add(journal, piece, stop)
         marks.append((stop, time.thread_time(), time.process_time()))
 
-    sweeping.Journal.add, totals = marked, []
+    SweepJournal.add, totals = marked, []
     for size in (4, 200):
         marks.clear()
         executor.Executor.task_size = lambda self, batch, size=size: 30 * size

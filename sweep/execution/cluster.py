@@ -23,6 +23,7 @@ _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 
 @contextmanager
 def environment(values: Mapping[str, str]) -> Iterator[None]:
+    """Set these environment variables meanwhile."""
     before = {name: os.environ.get(name) for name in values}
     os.environ.update(values)
     try:
@@ -42,27 +43,27 @@ def private_home() -> Iterator[dict[str, str]]:
     Ray asks three clouds' metadata addresses where it runs, even with usage statistics off, unless the home folder
     holds a cluster file. Its sockets' paths must also stay short.
     """
-    with tempfile.TemporaryDirectory(
-        prefix="fs", dir="/tmp" if os.name == "posix" else None, ignore_cleanup_errors=True
-    ) as home:
+    parent = "/tmp" if os.name == "posix" else None
+    with tempfile.TemporaryDirectory(prefix="fs", dir=parent, ignore_cleanup_errors=True) as home:
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
         own = {"HOME": home, "USERPROFILE": home, "RAY_TMPDIR": home, "PYTHONUSERBASE": site.getuserbase()}
         yield {**_ALWAYS, **_ONE_THREAD, **own, "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 
 
+def _start_janitor(home: str) -> subprocess.Popen[bytes]:
+    script = Path(__file__).with_name("janitor.py")
+    return subprocess.Popen(
+        [sys.executable, "-P", str(script), home, str(os.getpid())],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+
+
 def _start_private(stack: ExitStack, workers: int | None) -> None:
     settings = stack.enter_context(private_home())
-    janitor = [
-        sys.executable,
-        "-P",
-        str(Path(__file__).with_name("janitor.py")),
-        settings["RAY_TMPDIR"],
-        str(os.getpid()),
-    ]
-    quiet = subprocess.DEVNULL
-    stack.enter_context(
-        subprocess.Popen(janitor, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True)
-    )
+    stack.enter_context(_start_janitor(settings["RAY_TMPDIR"]))
     if "RAY_AUTH_TOKEN" not in os.environ:  # Ray reads it once per process, so it stays for any later start
         os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
     with environment({**settings, "RAY_AUTH_MODE": "token"}):
@@ -97,11 +98,16 @@ def _join(stack: ExitStack, address: str) -> None:
         stack.callback(ray.shutdown)
 
 
+def is_running() -> bool:
+    """Whether this process is already connected to a Ray. Asking does not import it."""
+    return "ray" in sys.modules and sys.modules["ray"].is_initialized()
+
+
 @contextmanager
 def connected(address: str | None, workers: int | None) -> Iterator[bool]:
     """Yields whether the Ray is a private one. One that the caller has started is used as it is, and left running."""
     with ExitStack() as stack:
-        if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+        if is_running():
             yield False
         elif address:
             _join(stack, address)

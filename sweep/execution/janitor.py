@@ -23,11 +23,15 @@ def family(home: str, driver: int) -> set[psutil.Process]:
 
 
 def watch(home: str, driver: int) -> None:
-    listener, known, pause = threading.Thread(target=sys.stdin.read), set[psutil.Process](), 0.2
+    """Keep track of Ray's processes until the input closes, and then end them."""
+    listener = threading.Thread(target=sys.stdin.read)
     listener.start()
+    known: set[psutil.Process] = set()
+    pause = 0.2  # seconds
     while listener.is_alive():
         listener.join(pause)
-        known, pause = known | family(home, driver), min(1.1 * pause, 5)
+        known |= family(home, driver)
+        pause = min(1.1 * pause, 5)
     for process in known:
         with suppress(psutil.Error):
             process.kill()  # psutil checks that the id is still that process's

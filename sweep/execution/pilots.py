@@ -2,7 +2,6 @@
 
 import math
 import time
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from floorsweep.sweep.execution.evaluator import Evaluator
 from floorsweep.sweep.execution.executor import Call, Executor
 from floorsweep.sweep.execution.progress import Display
 from floorsweep.sweep.storage.folder import Folder
-from floorsweep.sweep.storage.replications import RunConditions
+from floorsweep.sweep.storage.replications import ReplicationRange, RunConditions
 from floorsweep.sweep.study.space import Design
 from floorsweep.sweep.study.study import Study
 
@@ -26,33 +25,29 @@ _NO_STEADY_STATE = Warmup(0, settled=True, replications=0, final=True)
 _UNSETTLED = "The pilot runs were still filling up when they ended, so the warm-up may be too short."
 
 
-class Findings(NamedTuple):
-    conditions: RunConditions
-    pilots: int  # replications
-    warnings: list[str]
-
-
 def _reported(evaluator: Evaluator, design: Design) -> tuple[str, ...] | SimulationError:
+    """The names of the metrics that the user's code gives for a design."""
     try:
-        return tuple(name for row in evaluator.reported(design, RunConditions(), PILOTS, 1)[1] for name in row)
+        results = evaluator.raw_results(ReplicationRange(design, PILOTS, 1), RunConditions())
     except (InputError, SimulationError) as error:
         return SimulationError(str(error).replace(f"Replication {PILOTS}", "The pilot run"))
+    return tuple(name for metrics in results.reported for name in metrics)
 
 
-def _warmup(evaluator: Evaluator, design: Design, round_: int, allowance: Allowance) -> Warmup:
+def _warmup(evaluator: Evaluator, design: Design, round_number: int, allowance: Allowance) -> Warmup:
     """One round of a design's pilots, with the warm-up in the unit of `run.length`."""
     try:
-        laid = evaluator.whole(design, RunConditions())
-        if laid.capacity.expected == 0:
+        plant = evaluator.whole(design, RunConditions())
+        if plant.capacity.expected == 0:
             return _NO_STEADY_STATE
         # The long run that looks for overload is needed only where the first round did not settle.
-        if round_ < 2 and evaluator.overloaded(design, growing=round_ == 1):
+        if round_number < 2 and evaluator.is_overloaded(design, growing=round_number == 1):
             return _NO_STEADY_STATE
-        found = Pilots(laid.factory, laid.capacity).run(laid.fresh_run, round_, allowance)
+        found = Pilots(plant.factory, plant.capacity).run(plant.fresh_run, round_number, allowance)
     except (InputError, SimulationError):
         return _NO_STEADY_STATE  # its replications will report that
-    if laid.simulation.block.root["by_orders"]:
-        return found._replace(minutes=math.ceil(found.minutes / order_gap(laid.factory, laid.capacity)))
+    if plant.simulation.counts_orders:
+        return found._replace(minutes=math.ceil(found.minutes / order_gap(plant.factory, plant.capacity)))
     return found
 
 
@@ -76,60 +71,82 @@ def _allowance(study: Study, command: str, designs: int) -> Allowance:
         budget = study.plan.budget.replications or 5000
         pilots = int(np.clip(budget // (16 * designs), 1, MOST_PILOTS))
         return Allowance(budget / designs, 1 / designs, pilots)
-    swept = min(study.space.size, study.plan.sweep.samples or 256) if command == "sweep" else 1
+    swept = 1
+    if command == "sweep":
+        swept = min(study.space.size, study.plan.sweep.samples or 256)
     return Allowance(swept * study.run.replications / designs, 1 / designs)
 
 
 def _rounded_up(warmup: float, factory: Factory) -> float:
     """To two figures; with shifts to whole weeks, so that the window still begins at `run.start`'s time of the week."""
-    in_orders = factory.plant.run.length and factory.plant.run.length.in_orders
-    unit = WEEK if factory.plant.shifts and not in_orders else 10 ** (np.floor(np.log10(warmup or 1)) - 1)
+    length = factory.plant.run.length
+    in_orders = length is not None and length.in_orders
+    unit = 10 ** (np.floor(np.log10(warmup or 1)) - 1)
+    if factory.plant.shifts and not in_orders:
+        unit = WEEK
     rounded = float(np.ceil(warmup / unit - 1e-9) * unit)
     return float(np.ceil(rounded)) if in_orders else round(rounded, 9)
 
 
-class Piloting:
+class PilotRuns:
+    """Settles the `RunConditions` of a study."""
+
     def __init__(self, study: Study, command: str, folder: Folder, executor: Executor, display: Display) -> None:
-        self.study = study
-        self.folder = folder
-        self.executor = executor
-        self.display = display
-        self.designs = _designs(study, command)
-        self.allowance = _allowance(study, command, len(self.designs))
+        self._study = study
+        self._folder = folder
+        self._executor = executor
+        self._display = display
+        self._designs = _designs(study, command)
+        self._allowance = _allowance(study, command, len(self._designs))
 
-    def run(self) -> Findings:
-        self.display.stage("Pilot runs")
-        factory, given = self.study.base_model, self.study.run.warmup
-        names = self._reported_names() if self.study.runs_code else ()
-        pilots = len(self.designs) if self.study.runs_code else 0
-        if not isinstance(factory, Factory) or not factory.plant.finds_warmup:
-            return Findings(RunConditions(given.amount if given else 0.0, names), pilots, [])
-        found = self._warmups()
-        length = _rounded_up(max(warmup.minutes for warmup in found), factory)
-        pilots += sum(warmup.replications for warmup in found)
-        return Findings(
-            RunConditions(length, names), pilots, [] if all(warmup.settled for warmup in found) else [_UNSETTLED]
-        )
+    def run(self) -> None:
+        """The findings go into the folder's manifest."""
+        self._display.stage("Pilot runs")
+        study = self._study
+        replications = 0
+        reported = []
+        if study.runs_code:
+            reported = self._reported_names()
+            replications += len(self._designs)
+        warmup = study.run.warmup.amount if study.run.warmup else 0.0
+        warnings = []
+        if isinstance(study.base_model, Factory) and study.base_model.plant.finds_warmup:
+            answers = self._warmups()
+            warmup = _rounded_up(max(answer.minutes for answer in answers), study.base_model)
+            replications += sum(answer.replications for answer in answers)
+            if not all(answer.settled for answer in answers):
+                warnings.append(_UNSETTLED)
+        with self._folder.editing_manifest() as manifest:
+            manifest.terms = (warmup, reported)
+            manifest.pilots = replications
+            manifest.warnings = warnings
 
-    def _reported_names(self) -> tuple[str, ...]:
-        answers = [answer for _, answer in self.executor.map(Call(_reported, (design,)) for design in self.designs)]
+    def _reported_names(self) -> list[str]:
+        calls = [Call(_reported, (design,)) for design in self._designs]
+        answers = [answer for _, answer in self._executor.map(calls)]
         names = dict.fromkeys(name for answer in answers if isinstance(answer, tuple) for name in answer)
-        if not names and not isinstance(self.study.base_model, Factory):
-            crash = SimulationError("The pilot run crashed its process, or hung. Try it with --workers 1.")
-            raise next((answer for answer in answers if isinstance(answer, SimulationError)), crash)
-        return tuple(names)
+        if names or isinstance(self._study.base_model, Factory):
+            return list(names)
+        for answer in answers:
+            if isinstance(answer, SimulationError):
+                raise answer
+        raise SimulationError("The pilot run crashed its process, or hung. Try it with --workers 1.")
 
     def _warmups(self) -> list[Warmup]:
         """Rounds of doubling length. Each answer goes into the folder, from where a study that was stopped goes on."""
-        saved = self.folder.manifest().get("pilot_rounds") or [[] for _ in self.designs]
-        rounds = {design: [Warmup(*found) for found in own] for design, own in zip(self.designs, saved, strict=True)}
+        rounds = self._saved_rounds()
         began = time.monotonic()
         while waiting := [design for design, done in rounds.items() if not done or not done[-1].final]:
             number = 1 + min(len(rounds[design]) for design in waiting)
             stage = f"Pilot runs for the warm-up, round {number}: {len(waiting)} of {len(rounds)} designs still filling"
-            self.display.stage(stage, slow=time.monotonic() > began + _QUIET_FOR)
-            calls = [Call(_warmup, (design, len(rounds[design]), self.allowance)) for design in waiting]
-            for call, found in self.executor.map(calls):
-                rounds[call.arguments[0]].append(found if isinstance(found, Warmup) else _NO_STEADY_STATE)
-                self.folder.note(pilot_rounds=list(rounds.values()))
+            self._display.stage(stage, slow=time.monotonic() > began + _QUIET_FOR)
+            calls = [Call(_warmup, (design, len(rounds[design]), self._allowance)) for design in waiting]
+            for design, (_, answer) in zip(waiting, self._executor.map(calls), strict=True):
+                rounds[design].append(answer if isinstance(answer, Warmup) else _NO_STEADY_STATE)
+                with self._folder.editing_manifest() as manifest:
+                    manifest.pilot_rounds = [list(done) for done in rounds.values()]
         return [done[-1] for done in rounds.values()]
+
+    def _saved_rounds(self) -> dict[Design, list[Warmup]]:
+        saved = self._folder.read_manifest().pilot_rounds or [[] for _ in self._designs]
+        return {design: [Warmup(*answer) for answer in own] for design, own in zip(self._designs, saved, strict=True)}

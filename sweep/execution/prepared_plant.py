@@ -1,7 +1,7 @@
 """A plant that is ready to be run many times."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from floorsweep.agents.participants import Participants
 from floorsweep.agents.plant_run import PlantRun
@@ -9,28 +9,31 @@ from floorsweep.core.analysis import overload
 from floorsweep.core.capacity.bounds import Capacity, capacity
 from floorsweep.core.engine.layout import Layout
 from floorsweep.core.engine.simulation import Simulation
+from floorsweep.core.engine.variants import PlantEditor
 from floorsweep.core.model.factory import Factory
 from floorsweep.core.tables.files import Files
-from floorsweep.core.times import ticks
 
 
 class PreparedPlant:
-    """A plant laid out once. Designs that differ from it only in buffers and times are patched into it."""
+    """A plant laid out for the kernel, with its agents loaded."""
 
     def __init__(self, factory: Factory, files: Files) -> None:
-        self.factory, self.layout = factory, Layout(factory)
+        self.factory = factory
+        self.layout = Layout(factory)
         self.participants = Participants(factory, files)
         self.simulation = Simulation(factory, self.layout.block())
+        self.editor = PlantEditor(self.layout, self.simulation)
         self.may_overload = overload.may_overload(factory)
 
     @cached_property
     def capacity(self) -> Capacity:
         return capacity(self.factory)
 
-    def with_warmup(self, warmup: float) -> "PreparedPlant":
-        floor = self.simulation.block.root
-        floor["warmup"] = warmup if floor["by_orders"] else ticks(warmup)
+    def with_warmup(self, warmup: float) -> Self:
+        """Set the warm-up, in the unit of `run.length`."""
+        self.simulation.set_warmup(warmup)
         return self
 
     def fresh_run(self, observer: Any = None) -> PlantRun:
-        return PlantRun(Simulation(self.factory, self.simulation.block.copy()), self.participants, observer)
+        """A run on a copy of the simulation, which leaves this one as it is."""
+        return PlantRun(self.simulation.copy(), self.participants, observer)

@@ -9,15 +9,23 @@ _LINE_EVERY = 5.0  # seconds
 
 
 class Display:
+    """The bar shows while this is entered as a context manager."""
+
     def __init__(self, shown: bool) -> None:
         self._console = Console(stderr=True, quiet=not shown, markup=False, highlight=False, emoji=False)
-        columns = TextColumn("{task.description}", markup=False), BarColumn(), TextColumn("{task.fields[count]}")
         self._bar = Progress(
-            *columns, TimeElapsedColumn(), TimeRemainingColumn(), console=self._console, transient=True
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            TextColumn("{task.fields[count]}"),
+            TimeElapsedColumn(),
+            TimeRemainingColumn(),
+            console=self._console,
+            transient=True,
         )
         self._task = self._bar.add_task("Starting", total=None, count="")
         self._live = self._console.is_terminal or self._console.is_jupyter
-        self._stage, self._last_line = "", time.monotonic()
+        self._stage = ""
+        self._last_line = time.monotonic()
 
     def __enter__(self) -> "Display":
         if self._live:
@@ -25,6 +33,10 @@ class Display:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.hide()
+
+    def hide(self) -> None:
+        """Take the bar away, until this is entered again."""
         if self._live:
             self._bar.stop()
 
@@ -32,7 +44,8 @@ class Display:
         """`slow` stages have nothing to count, and are announced in a log too."""
         if slow and text != self._stage and not self._live:
             self._console.print(text)
-        self._stage, self._last_line = text, time.monotonic()
+        self._stage = text
+        self._last_line = time.monotonic()
         self._bar.update(self._task, description=text)
 
     def compiling(self) -> None:

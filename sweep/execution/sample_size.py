@@ -19,12 +19,15 @@ _MOST_VALUES = 4_000_000  # replications times columns
 
 
 def is_out_of_time(context: RunContext) -> bool:
-    return context.elapsed > 60 * (context.study.plan.budget.time or math.inf)
+    """Whether the study has a time budget, and this process has used it up."""
+    minutes = context.study.plan.budget.time or math.inf
+    return context.elapsed > 60 * minutes
 
 
 def _affordable(context: RunContext, rows: Floats) -> int:
     """By the work that a replication takes, and not by the clock, so that a study always gets the same number."""
-    factory, length = context.study.base_model, context.study.run.length
+    factory = context.study.base_model
+    length = context.study.run.length
     if not isinstance(factory, Factory):
         return _FEWEST_AFFORDED
     minutes = rows[:, context.metrics.place["window"]].mean()
@@ -37,7 +40,8 @@ def _affordable(context: RunContext, rows: Floats) -> int:
 
 def next_count(context: RunContext, rows: Floats) -> int | None:
     """The number of replications to go on to after these, or None if they will do."""
-    study, metrics = context.study, context.metrics
+    study = context.study
+    metrics = context.metrics
     if "replications" in study.run.model_fields_set or is_out_of_time(context):
         return None
     headline = [name for name in metrics.names if name in HEADLINE and name != "unfinished"]

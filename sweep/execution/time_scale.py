@@ -6,18 +6,18 @@ from floorsweep.core.kernel.codes import HORIZON, TICKS_PER_MINUTE
 from floorsweep.sweep.execution.prepared_plant import PreparedPlant
 
 
-def typical_step(laid: PreparedPlant, operations: float) -> int:
+def typical_step(plant: PreparedPlant, operations: float) -> int:
     """The clock ticks in which the plant does about that many operations."""
-    view = laid.capacity
-    per_hour = min(view.demand or np.inf, view.expected) * view.operations
+    capacity = plant.capacity
+    per_hour = min(capacity.demand or np.inf, capacity.expected) * capacity.operations
     if not 0 < per_hour < np.inf:
         return TICKS_PER_MINUTE
     return int(min(operations / per_hour * 60 * TICKS_PER_MINUTE, HORIZON) + 1)
 
 
-def window_start(laid: PreparedPlant) -> int:
+def window_start(plant: PreparedPlant) -> int:
     """The clock tick at which the warm-up ends. It is an estimate if the warm-up counts orders."""
-    floor = laid.simulation.block.root
-    if floor["by_orders"]:
-        return typical_step(laid, floor["warmup"] * laid.capacity.operations) - 1
-    return int(floor["warmup"])
+    warmup = plant.simulation.warmup
+    if plant.simulation.counts_orders:
+        return typical_step(plant, warmup * plant.capacity.operations) - 1
+    return warmup

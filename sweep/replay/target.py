@@ -13,7 +13,7 @@ from floorsweep.core.model.factory import Factory
 from floorsweep.sweep.execution.context import Options, RunContext
 from floorsweep.sweep.execution.evaluator import Evaluator
 from floorsweep.sweep.execution.prepared_plant import PreparedPlant
-from floorsweep.sweep.results import DesignResult, read_summary
+from floorsweep.sweep.results import DesignResult
 from floorsweep.sweep.storage.folder import HOME, Folder, damaged, inputs_of, slug
 from floorsweep.sweep.storage.replications import ReplicationRange, RunConditions
 from floorsweep.sweep.storage.result_tables import design_in, design_lines
@@ -76,14 +76,13 @@ class ReplayTarget:
             raise InputError(f"{folder.path} has no design {shown(design)}. Give a number from its designs.csv.")
         if replication is None:
             replication = first
-        warmup, reported = folder.manifest().get("terms", (0, ()))
         return cls(
             study,
             design_of(folder, study, number),
             replication,
             title=f"{study.name}, design {number}, replication {replication}",
             out=folder.path / f"trace-{number}-{replication}",
-            stored_conditions=RunConditions(warmup, tuple(reported)),
+            stored_conditions=folder.read_manifest().conditions,
             warnings=folder.replay_warnings(),
         )
 
@@ -132,20 +131,19 @@ def replay_warnings(*sources: StudySource | None) -> list[str]:
 
 def design_result(folder: Folder, role: str | None) -> DesignResult | None:
     """What result.json says of the design with this role. By default, of the design that the result is about."""
-    content = folder.read("result.json")
-    if content is None:
+    summary = folder.read_summary()
+    if summary is None:
         return None
-    summary = read_summary(content)
     return summary.subject if role is None else summary.design_with_role(role)
 
 
 def design_of(folder: Folder, study: Study, number: int) -> Design:
     """Design 0, and the one design of `simulate`, are the study as written."""
-    if number == 0 or folder.manifest()["command"] == "simulate":
+    if number == 0 or folder.read_manifest().command == "simulate":
         return study.base
     table = folder.path / "designs.csv"
     if not table.exists():
-        table = folder.path / "parts" / "designs"  # of a sweep that has not ended
+        table = folder.sweep_designs_path  # of a sweep that has not ended
     try:
         rows = design_lines(table, {number}) if table.exists() else {}
         designs = {found: design_in(study.space, row) for found, row in rows.items()}

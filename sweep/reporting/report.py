@@ -178,6 +178,6 @@ def write_report(folder: Folder, summary: AnySummary, factory: Factory | None) -
         colours=COLOURS,
         assumptions=assumptions(summary, factory),
         study_text=study_text[:_LONGEST_STUDY_TEXT],
-        version=folder.manifest()["versions"]["floorsweep"],
+        version=folder.read_manifest().versions["floorsweep"],
     )
     folder.write("report.html", html)

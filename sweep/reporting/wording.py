@@ -4,13 +4,10 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from floorsweep.core.analysis.metrics import HEADLINE, kind
 from floorsweep.core.times import spelled
 from floorsweep.sweep.results import AnySummary, Estimate, OptimizeSummary, RunTerms, Summary, SweepSummary
-from floorsweep.sweep.results.naming import spoken_goal, unit_name
-from floorsweep.sweep.study.objectives import Goal
+from floorsweep.sweep.results.naming import unit_name
 from floorsweep.sweep.study.space import label
 
 _MOST_DECIMALS = 8
@@ -148,31 +145,3 @@ def scope_text(summary: AnySummary) -> str:
         tried = f"{summary.designs:,} designs tried of {size_text(summary.space)}"
         return f"{tried}, starting from {summary.method}; {count}"
     return count
-
-
-def is_clear(difference: Mapping[str, Any]) -> bool:
-    return difference["half_width"] is not None and abs(difference["mean"]) > difference["half_width"]
-
-
-def guarantee(selection: Mapping[str, Any], goal: Goal, unit: str, wanted: float, is_limited: bool) -> str:
-    """What is known of the recommended design. `wanted` is `search.indifference`, or 0."""
-
-    def amount(value: float) -> str:
-        shown = 100 * value if unit == "share" else value
-        return f"{np.format_float_positional(shown, precision=10, trim='-')} {unit_name(unit, signed=True)}".strip()
-
-    rivals, name = len(selection["finalists"]) - 1, spoken_goal(goal.name)
-    if goal.is_known:
-        among = "design that was shown to meet the limits" if is_limited else "finalist"
-        beyond = f" by more than {amount(selection['reached'])}" if selection["reached"] else ""
-        return f"The goal is known exactly, and no {among} is better on it{beyond}."
-    if not rivals:
-        return "No other design was left to compare it with."
-    if "reached" not in selection:
-        return "The budget was too small to compare the finalists, so nothing is guaranteed."
-    others = "the other finalist is not" if rivals == 1 else f"none of the {rivals} other finalists is"
-    beyond = f" by more than {amount(selection['reached'])}" if selection["reached"] else ""
-    text = f"With 95% confidence, {others} better on {name}{beyond}."
-    if not selection["guaranteed"]:
-        text += f" The {amount(wanted)} asked for in `search.indifference` needs a larger budget."
-    return f"{text} Designs that were not finalists are not covered."

@@ -11,7 +11,7 @@ from floorsweep.sweep.execution.context import Options, RunContext
 from floorsweep.sweep.execution.executor import Call, Crashed
 from floorsweep.sweep.execution.replication_cache import ReplicationCache
 from floorsweep.sweep.reporting.report import write_report
-from floorsweep.sweep.results import AnySummary, DesignSpaceSummary, Floor, SimulateSummary, read_summary
+from floorsweep.sweep.results import AnySummary, DesignSpaceSummary, Floor, SimulateSummary
 from floorsweep.sweep.runs.listed_designs import listed_designs
 from floorsweep.sweep.runs.optimize import check_search, optimize
 from floorsweep.sweep.runs.result import Result
@@ -46,8 +46,7 @@ def _subject(context: RunContext, summary: AnySummary, cache: ReplicationCache) 
 
 def _floor(context: RunContext, summary: AnySummary, subject: Subject) -> Floor | None:
     """The subject's WIP over time and its bottleneck. A study that has run no more since last time keeps them."""
-    content = context.folder.read("result.json")
-    stored = read_summary(content) if content else None
+    stored = context.folder.read_summary()
     if stored and isinstance(stored.floor, Floor) and stored.replications == summary.replications:
         return stored.floor
     context.display.stage("Finding the bottleneck")
@@ -71,7 +70,7 @@ def _finish(context: RunContext, summary: AnySummary, cache: ReplicationCache) -
         model = subject.factory
         summary.floor = _floor(context, summary, subject)
     context.executor.close()
-    context.folder.write("result.json", summary.to_dict())
+    context.folder.write_summary(summary)
     write_report(context.folder, summary, model if isinstance(model, Factory) else None)
 
 
@@ -103,9 +102,8 @@ def run(command: Command, study: Study, options: Options) -> Result[Any]:
             _CHECKS[command](study)
     uri = store_uri(options.tracking)
     with RunContext.opened(study, command, options) as context:
-        summary = read_summary(_RUNS[command](context))
-        context.cache.save()
-        _finish(context, summary, context.cache)
+        summary, cache = _RUNS[command](context)
+        _finish(context, summary, cache)
         if isinstance(summary, DesignSpaceSummary):
             _raise_if_all_failed(summary)
         result = Result(context.folder.path)

@@ -6,10 +6,15 @@ from typing import Any, NamedTuple
 
 from floorsweep.core.analysis.intervals import Side
 from floorsweep.core.errors import InputError, SimulationError
-from floorsweep.sweep.execution.context import Options, RunContext, paired_figures
+from floorsweep.sweep.execution.context import Options, RunContext
+from floorsweep.sweep.execution.counter import ReplicationCounter
+from floorsweep.sweep.execution.figures import metric_figures, paired_figures
+from floorsweep.sweep.execution.replication_cache import ReplicationCache
 from floorsweep.sweep.execution.sample_size import next_count
 from floorsweep.sweep.replay.target import design_of, design_result, folder_of, replay_warnings
-from floorsweep.sweep.results import Comparison
+from floorsweep.sweep.results import ComparedSide, Comparison
+from floorsweep.sweep.runs.cautions import cautions
+from floorsweep.sweep.runs.output import common_fields
 from floorsweep.sweep.storage.folder import Folder
 from floorsweep.sweep.study.document import changed
 from floorsweep.sweep.study.study import Study, StudySource
@@ -74,53 +79,64 @@ def _paired_with(study: Study, other: Study) -> Study:
     return Study(study.document, {"run.seed": other.run.seed}, study.files)
 
 
-def _run(context: RunContext, name: str, count: int) -> Side:
-    cache, base = context.cache, context.study.base
-    context.expect(count)
-    with context.display:
-        if not cache.ensure([base], count, _STREAM):
-            raise SimulationError(f"{name}: {cache.failures[base].message}")
-    return Side(context.metrics, cache.rows(base, count, _STREAM))
+class _Runner:
+    """Runs one side. A warm-up that the study leaves open is the `warmup` that both sides share."""
+
+    def __init__(self, name: str, context: RunContext, warmup: float) -> None:
+        self.name = name
+        self.context = context.with_warmup(warmup) if context.study.run.warmup is None else context
+        self._counter = ReplicationCounter(self.context)
+        self.cache = ReplicationCache(self.context, self._counter.count)
+
+    def run(self, count: int) -> Side:
+        base = self.context.study.base
+        self._counter.expect(count)
+        with self.context.display:
+            if not self.cache.ensure([base], count, _STREAM):
+                raise SimulationError(f"{self.name}: {self.cache.failures[base].message}")
+        return Side(self.context.metrics, self.cache.rows(base, count, _STREAM))
+
+    def described(self, side: Side) -> ComparedSide:
+        return ComparedSide(name=self.name, metrics=metric_figures(self.context.tables, side.rows))
 
 
-def _replicate(campaigns: list[RunContext], names: list[str]) -> list[Side]:
+def _replicate(a: _Runner, b: _Runner) -> tuple[Side, Side]:
     """Both sides get as many replications as the one that needs more."""
-    count = max(context.study.run.replications for context in campaigns)
+    count = max(a.context.study.run.replications, b.context.study.run.replications)
     while True:
-        sides = [_run(context, name, count) for context, name in zip(campaigns, names, strict=True)]
-        count = max(next_count(context, side.rows) or 0 for context, side in zip(campaigns, sides, strict=True))
+        side_a = a.run(count)
+        side_b = b.run(count)
+        count = max(next_count(a.context, side_a.rows) or 0, next_count(b.context, side_b.rows) or 0)
         if count == 0:
-            return sides
+            return side_a, side_b
+
+
+def _opened(stack: ExitStack, study: Study, options: Options) -> RunContext:
+    context = stack.enter_context(RunContext.scratch(study, options))
+    context.display.hide()  # only one bar can show at a time
+    return context
 
 
 def _simulated(a: _NamedStudy, b: _NamedStudy, options: Options) -> Comparison:
     with ExitStack() as stack:
-        campaigns = []
-        for study in (a.study, b.study):
-            campaigns.append(stack.enter_context(RunContext.scratch(study, options)))
-            campaigns[-1].display.__exit__()
-        warmup = max(context.conditions.warmup for context in campaigns)
-        for context in campaigns:
-            if context.study.run.warmup is None:
-                context.conditions = context.conditions._replace(warmup=warmup)
-            context.cache = context.new_cache()
-        sides = _replicate(campaigns, [a.name, b.name])
-        names = [name for name in campaigns[0].metrics.names if name in campaigns[1].metrics.names]
-        figures = [context.figures(side.rows) for context, side in zip(campaigns, sides, strict=True)]
-        cautions = [
-            c.cautions(c.study.base, f, title) for c, f, title in zip(campaigns, figures, ("A", "B"), strict=True)
-        ]
-        summary = campaigns[0].summary(replications=len(sides[0].rows))
-    return Comparison.model_validate(
-        summary
-        | {
-            "command": "compare",
-            "a": {"name": a.name, "metrics": figures[0]},
-            "b": {"name": b.name, "metrics": figures[1]},
-            "difference": paired_figures(sides[1], sides[0], names),
-            "warnings": [*summary["warnings"], *cautions[0], *cautions[1]],
-        }
+        context_a = _opened(stack, a.study, options)
+        context_b = _opened(stack, b.study, options)
+        warmup = max(context_a.conditions.warmup, context_b.conditions.warmup)
+        runner_a = _Runner(a.name, context_a, warmup)
+        runner_b = _Runner(b.name, context_b, warmup)
+        side_a, side_b = _replicate(runner_a, runner_b)
+    shared = [name for name in context_a.metrics.names if name in context_b.metrics.names]
+    comparison = Comparison(
+        command="compare",
+        replications=len(side_a.rows),
+        a=runner_a.described(side_a),
+        b=runner_b.described(side_b),
+        difference=paired_figures(side_b, side_a, shared),
+        **common_fields(runner_a.context),
     )
+    comparison.warnings += cautions(runner_a.cache, a.study.base, comparison.a.metrics, "A")
+    comparison.warnings += cautions(runner_b.cache, b.study.base, comparison.b.metrics, "B")
+    return comparison
 
 
 def compare_designs(

@@ -9,7 +9,7 @@ from typing_extensions import TypeVar
 
 from floorsweep.core.errors import InputError
 from floorsweep.sweep.reporting.wording import scope_text
-from floorsweep.sweep.results import AnySummary, DesignResult, Estimate, SimulateSummary, read_summary
+from floorsweep.sweep.results import AnySummary, DesignResult, Estimate, SimulateSummary
 from floorsweep.sweep.results.frames import estimates_frame
 from floorsweep.sweep.storage.folder import Folder
 
@@ -20,12 +20,12 @@ SummaryType = TypeVar("SummaryType", bound=AnySummary, default=AnySummary, covar
 
 
 def _summary_in(folder: Folder) -> AnySummary:
-    if folder.manifest()["command"] == "twin":
+    if folder.read_manifest().command == "twin":
         raise InputError(f"{folder.path} is a twin's folder, which holds no result. See its forecasts.jsonl.")
-    summary = folder.read("result.json")
+    summary = folder.read_summary()
     if summary is None:
         raise InputError(f"the study in {folder.path} has not ended. Run its command again to finish it.")
-    return read_summary(summary)
+    return summary
 
 
 class Result(Generic[SummaryType]):

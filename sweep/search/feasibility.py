@@ -9,10 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from floorsweep.core.arrays import Floats
-from floorsweep.sweep.search.estimates import Estimate
-from floorsweep.sweep.search.proof import Look, Trials
-from floorsweep.sweep.search.ranking import Ranking
-from floorsweep.sweep.search.scope import Scope
+from floorsweep.sweep.search.candidates import Candidates
+from floorsweep.sweep.search.estimates import ScoreEstimate
+from floorsweep.sweep.search.limit_trials import LimitTrials, Look
 from floorsweep.sweep.study.space import Design
 
 _HOPELESS = 0.02  # a chance of passing that is not worth a trial
@@ -31,43 +30,53 @@ class _Outlook(NamedTuple):
         """That it passes a trial by this look or, without one, that it meets the limits."""
         from scipy.special import ndtr, ndtri
 
-        room, doubt = 1e-12 - self.excess, self.uncertainty
+        room = 1e-12 - self.excess
+        doubt = self.uncertainty
         if look is not None:
             noise = self.spread / np.sqrt(max(look.replications, 1))
-            room, doubt = room + ndtri(look.error / 2) * noise, np.hypot(doubt, noise)
+            room = room + ndtri(look.error / 2) * noise
+            doubt = np.hypot(doubt, noise)
         return float(np.nan_to_num(ndtr(room / (doubt + 1e-100))).prod())
 
     def needed(self, most: int, luck: float) -> int:
         """The replications that pass a trial, if the design is `luck` standard errors better than expected."""
         room = np.maximum(luck * self.uncertainty - self.excess, 1e-100)
-        return int(min(np.nan_to_num((3 * self.spread / room).max() ** 2, nan=most), most))
+        needed = (3 * self.spread / room).max() ** 2
+        return int(min(np.nan_to_num(needed, nan=most), most))
 
 
-def _uncertainty(estimate: Estimate) -> Floats:
+def _uncertainty(estimate: ScoreEstimate) -> Floats:
     """The standard error, widened where few replications leave the spread itself in doubt."""
     return estimate.doubt(0.025) / 1.96
 
 
 class Feasibility:
-    def __init__(self, ranking: Ranking, scope: Scope, searched: int) -> None:
-        self.ranking, self.cache, self.scope = ranking, ranking.cache, scope
-        self.goal, self.trials = ranking.objectives.goals[0], Trials(ranking)
-        self._searched = searched  # the replications that the finalists have
-        self._gaps: dict[tuple[Design, Design, int], Estimate] = {}
-        self._levels: dict[tuple[Design, int], Estimate] = {}
+    """Decides which trials to run. The finalists have `searched` replications on the search's stream."""
+
+    def __init__(self, candidates: Candidates, searched: int) -> None:
+        search = candidates.search
+        self.trials = LimitTrials(search)
+        self._candidates = candidates
+        self._searched = searched
+        self._ranking = search.ranking
+        self._budget = search.budget
+        self._cache = search.cache
+        self._goal = search.objectives.goals[0]
+        self._gaps: dict[tuple[Design, Design, int], ScoreEstimate] = {}
+        self._levels: dict[tuple[Design, int], ScoreEstimate] = {}
         self._explored: set[Design] = set()
         self._on_trial: Design | None = None
 
-    def _gap(self, design: Design, other: Design) -> Estimate:
-        key = design, other, min(self.ranking.count(design), self.ranking.count(other))
+    def _gap(self, design: Design, other: Design) -> ScoreEstimate:
+        key = design, other, min(self._ranking.count(design), self._ranking.count(other))
         if key not in self._gaps:
-            self._gaps[key] = self.ranking.gap(design, other, [self.ranking.stream])
+            self._gaps[key] = self._ranking.gap(design, other, [self._ranking.stream])
         return self._gaps[key]
 
     def _saving(self, design: Design, other: Design) -> float:
         """By how much the design looks better than the other on the goal."""
-        if self.goal.is_known:
-            return -self.goal.known_gap(design, other)
+        if self._goal.is_known:
+            return -self._goal.known_gap(design, other)
         return -float(self._gap(design, other).mean[0])
 
     def _best(self, designs: list[Design]) -> Design | None:
@@ -83,29 +92,32 @@ class Feasibility:
         """The best design that has passed its trial."""
         return self._best(self.trials.passed)
 
-    def _level(self, design: Design) -> Estimate:
-        streams = [self.ranking.stream]
+    def _level(self, design: Design) -> ScoreEstimate:
+        """From the search and the design's trial together."""
+        streams = [self._ranking.stream]
         if trial := self.trials.begun.get(design):
             streams.append(trial.stream)
-        counts = {stream: count for stream in streams if (count := self.ranking.count(design, stream))}
+        counts = {stream: count for stream in streams if (count := self._ranking.count(design, stream))}
         key = design, sum(counts.values())
         if key not in self._levels:
-            scores = [self.ranking.scores(design, count, stream) for stream, count in counts.items()]
-            self._levels[key] = Estimate.of(np.concatenate(scores))
+            scores = [self._ranking.scores(design, count, stream) for stream, count in counts.items()]
+            self._levels[key] = ScoreEstimate.of(np.concatenate(scores))
         return self._levels[key]
 
     def _outlooks(self, designs: list[Design]) -> dict[Design, _Outlook]:
         """Common random numbers tell the difference between two designs far better than the level of either. So the
         longest trial gives the level, and a design is placed relative to it where that is the more precise."""
-        limits = slice(self.ranking.goals, None)
-        tried = [design for design in self.trials.begun if self.ranking.may_win(design)]
+        limits = slice(self._ranking.goal_count, None)
+        tried = [design for design in self.trials.begun if self._ranking.may_win(design)]
         anchor = max(tried, key=lambda design: self._level(design).replications, default=None)
         outlooks = {}
         for design in designs:
             own = self._level(design)
-            excess, uncertainty = own.mean, _uncertainty(own)
+            excess = own.mean
+            uncertainty = _uncertainty(own)
             if anchor is not None and anchor != design:
-                level, gap = self._level(anchor), self._gap(design, anchor)
+                level = self._level(anchor)
+                gap = self._gap(design, anchor)
                 relayed = np.hypot(_uncertainty(level), _uncertainty(gap))
                 excess = np.where(relayed < uncertainty, level.mean + gap.mean, excess)
                 uncertainty = np.minimum(relayed, uncertainty)
@@ -119,32 +131,32 @@ class Feasibility:
         return {design: outlooks[design].chance(self.trials.last_look(design, left) or new) for design in designs}
 
     def _needed(self, design: Design, until: float, luck: float) -> int:
-        if not self.ranking.may_win(design):
+        if not self._ranking.may_win(design):
             return 0
-        return self._outlooks([design])[design].needed(self.ranking.left(until), luck)
+        return self._outlooks([design])[design].needed(self._budget.left(until), luck)
 
     def _advance(self, design: Design, until: float) -> bool:
         """Looks that come too early to pass would only use up the trial's stake."""
         return self.trials.advance(design, until, fewest=self._needed(design, until, luck=1) / 2)
 
     def _is_worth_going_on(self, design: Design, until: float) -> bool:
-        return self.trials.is_open(design) and self._chances([design], self.ranking.left(until))[design] > _HOPELESS
+        return self.trials.is_open(design) and self._chances([design], self._budget.left(until))[design] > _HOPELESS
 
     def proves(self, design: Design, until: float) -> bool:
         """Whether the design meets the limits, after as much of a trial as that takes and is worth."""
         trials = self.trials
-        while not trials.meets(design) and design not in self.cache.failures:
-            has_run = design in trials.begun or self.ranking.count(design) > 0
+        while not trials.meets(design) and design not in self._cache.failures:
+            has_run = design in trials.begun or self._ranking.count(design) > 0
             if has_run and not self._is_worth_going_on(design, until):
                 break
             if not self._advance(design, until):
                 break
-        return trials.meets(design) and design not in self.cache.failures
+        return trials.meets(design) and design not in self._cache.failures
 
     def _open(self, leader: Design | None = None) -> list[Design]:
         """With a leader, only those that look better."""
-        designs = [design for design in self.cache.numbers if self.ranking.count(design)]
-        designs = [design for design in designs if design not in self.cache.failures]
+        designs = [design for design in self._cache.numbers if self._ranking.count(design)]
+        designs = [design for design in designs if design not in self._cache.failures]
         if leader is not None:
             designs = [design for design in designs if self._saving(design, leader) > 0]
         return [design for design in designs if self.trials.is_open(design)]
@@ -161,7 +173,8 @@ class Feasibility:
 
     def _by_promise(self, until: float) -> list[Design]:
         """The designs whose trial could improve on what is known, by the saving to be expected from it."""
-        leader, left = self.leader, self.ranking.left(until)
+        leader = self.leader
+        left = self._budget.left(until)
         designs = self._open(leader)
         if leader is None:  # first a safe design that is quickly proved, to fall back on
             quick = self._chances(designs, left // 8)
@@ -179,15 +192,16 @@ class Feasibility:
 
     def _scout(self, designs: list[Design], most: int, until: float) -> bool:
         """Double the search's replications of these designs, up to `most`. Returns False if none got more."""
-        ranking, left = self.ranking, self.ranking.left(until)
+        left = self._budget.left(until)
         groups: dict[int, list[Design]] = {}
         for design in designs:
-            count = min(max(2 * ranking.count(design), 4), most)
-            if 0 < count - ranking.count(design) <= left:
-                left -= count - ranking.count(design)
+            had = self._ranking.count(design)
+            count = min(max(2 * had, 4), most)
+            if 0 < count - had <= left:
+                left -= count - had
                 groups.setdefault(count, []).append(design)
         for count, group in groups.items():
-            self.cache.ensure(group, count, ranking.stream)
+            self._cache.ensure(group, count, self._ranking.stream)
         return bool(groups)
 
     def _admit_prospects(self, until: float) -> None:
@@ -196,21 +210,24 @@ class Feasibility:
         if leader is None or leader in self._explored:
             return
         self._explored.add(leader)
-        new = [design for design in self.scope.prospects(leader) if not self.ranking.count(design)]
-        new = [design for design in new if design not in self.cache.failures]
-        if self.goal.is_known:
+        new = [design for design in self._candidates.prospects(leader) if not self._ranking.count(design)]
+        new = [design for design in new if design not in self._cache.failures]
+        if self._goal.is_known:
             new = [design for design in new if self._saving(design, leader) > 0]
-        self._scout(new, 4, self.ranking.part(0.2, until))
+        self._scout(new, 4, self._budget.share_after(0.2, until))
 
     def _pursue(self, until: float) -> bool:
         """One step for the most promising design: scout it and its closest rivals, or go on with its trial."""
+        if not self._budget.left(until):
+            return False
         designs = self._by_promise(until)
-        for place, design in enumerate(designs if self.ranking.left(until) else []):
+        fewest = 8 if self._goal.is_known else self._searched
+        for place, design in enumerate(designs):
             if design not in self.trials.begun:
-                needed = self._needed(design, until, luck=-1.5)
-                enough = max(needed // _SCOUTING, 8 if self.goal.is_known else self._searched)
+                enough = max(self._needed(design, until, luck=-1.5) // _SCOUTING, fewest)
                 rivals = designs[place : place + max(4, len(designs) // 8)]
-                if self.ranking.count(design) < enough and self._scout(rivals, enough, self.ranking.part(0.3, until)):
+                scouted_by = self._budget.share_after(0.3, until)
+                if self._ranking.count(design) < enough and self._scout(rivals, enough, scouted_by):
                     return True
             if self._advance(design, until):
                 self._on_trial = design
@@ -228,7 +245,8 @@ class Feasibility:
         while True:
             designs = self._open(self.leader)
             untried = [design for design in designs if design not in self.trials.begun]
-            if self._scout(untried, 2 * min(map(self.ranking.count, untried), default=0), until):
+            least_run = min(map(self._ranking.count, untried), default=0)
+            if self._scout(untried, 2 * least_run, until):
                 continue
             if not any(self.trials.advance(design, until) for design in designs if design in self.trials.begun):
                 return

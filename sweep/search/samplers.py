@@ -1,142 +1,129 @@
-"""The first phase of a search: a broad look at the space, with Optuna proposing and a few replications each."""
+"""Optuna's samplers, as a source of designs."""
 
-import warnings
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from floorsweep.sweep.search.ranking import Ranking
+from floorsweep.sweep.search.round import SearchRound
 from floorsweep.sweep.study.space import Design
 
-EVERY_DESIGN = "every design"
-_FEWEST = 3  # replications of a design
+if TYPE_CHECKING:  # Optuna is slow to import, and a small space does without it
+    from optuna.distributions import BaseDistribution
+    from optuna.samplers import BaseSampler
+    from optuna.trial import Trial
+
 _BATCH = 12  # never depends on the number of workers
-_MOST_TRIALS = {"tpe": 300, "cmaes": 3000, "nsga2": 1500, "qmc": 1024, "random": 1000}
+_POPULATION = 24  # of NSGA-II
+_FAILED = 1e12  # the violation of a design that failed
 
 
-def sampler_for(ranking: Ranking) -> str:
-    chosen, variables = ranking.context.study.plan.search.sampler, ranking.space.variables
+def sampler_name(search: SearchRound) -> str:
+    """The sampler that the study asks for, or the one that suits it."""
+    chosen = search.study.plan.search.sampler
     if chosen != "auto":
         return chosen
-    if ranking.goals > 1:
+    if not search.has_one_goal:
         return "nsga2"
-    fine = sum(variable.continuous for variable in variables)
-    return (
-        "cmaes" if all(variable.is_number for variable in variables) and (fine >= 4 or len(variables) >= 8) else "tpe"
-    )
+    variables = search.study.space.variables
+    if not all(variable.is_number for variable in variables):
+        return "tpe"
+    continuous = [variable for variable in variables if variable.continuous]
+    return "cmaes" if len(continuous) >= 4 or len(variables) >= 8 else "tpe"
 
 
-class _Proposer:
-    """Optuna sees a list of choices as such, and every other variable as a place in the unit cube."""
+def _batch_size(name: str, variable_count: int) -> int:
+    if name == "cmaes":
+        return 8 + 2 * int(3 * np.log(variable_count))
+    return _POPULATION if name == "nsga2" else _BATCH
 
-    def __init__(self, ranking: Ranking, sampler: str, start: Design | None) -> None:
+
+class Proposal(NamedTuple):
+    trial: "Trial"
+    design: Design
+
+
+class Sampler:
+    """Optuna sees a list of choices as such if its sampler can, and every other variable as a place in the unit cube.
+
+    CMA-ES begins around `start`.
+    """
+
+    def __init__(self, search: SearchRound, name: str, start: Design | None) -> None:
         import optuna
+        from optuna.distributions import CategoricalDistribution, FloatDistribution
 
         optuna.logging.set_verbosity(optuna.logging.ERROR)
-        self.ranking, self.space, self.batch = ranking, ranking.space, _BATCH
-        seed, samplers, variables = int(ranking.rng.integers(2**31)), optuna.samplers, ranking.space.variables
-        self.distributions: dict[str, Any] = {
-            str(index): optuna.distributions.FloatDistribution(0, 1)
-            if variable.is_number or sampler in {"cmaes", "qmc"}
-            else optuna.distributions.CategoricalDistribution(range(len(variable.values)))
-            for index, variable in enumerate(variables)
-        }
-        made: Any
-        if sampler == "cmaes":
-            self.batch = 8 + 2 * int(3 * np.log(len(variables)))
-            centre = self._params(start) if start else None
-            made = samplers.CmaEsSampler(
-                x0=centre,
+        self._search = search
+        self._space = search.study.space
+        self.batch_size = _batch_size(name, len(self._space.variables))
+        self._choices: dict[int, int] = {}  # by variable: how many there are
+        self._distributions: dict[str, BaseDistribution] = {}
+        for index, variable in enumerate(self._space.variables):
+            if variable.is_number or name in {"cmaes", "qmc"}:
+                self._distributions[str(index)] = FloatDistribution(0, 1)
+            else:
+                self._distributions[str(index)] = CategoricalDistribution(range(len(variable.values)))
+                self._choices[index] = len(variable.values)
+        directions = [optuna.study.StudyDirection.MINIMIZE] * search.ranking.goal_count
+        self._optuna = optuna.create_study(sampler=self._optuna_sampler(name, start), directions=directions)
+
+    def _optuna_sampler(self, name: str, start: Design | None) -> "BaseSampler":
+        from optuna import samplers
+
+        seed = int(self._search.rng.integers(2**31))
+        if name == "cmaes":
+            return samplers.CmaEsSampler(
+                x0=self._params(start) if start else None,
                 sigma0=0.15,
                 n_startup_trials=0,
                 seed=seed,
-                popsize=self.batch,
-                use_separable_cma=len(variables) > 40,
+                popsize=self.batch_size,
+                use_separable_cma=len(self._space.variables) > 40,
                 warn_independent_sampling=False,
             )
-        elif sampler == "nsga2":
-            self.batch = 24
-            made = samplers.NSGAIISampler(population_size=self.batch, seed=seed)
-        elif sampler == "tpe":
-            made = samplers.TPESampler(n_startup_trials=2 * _BATCH, seed=seed)
-        else:
-            made = samplers.QMCSampler(scramble=True, seed=seed) if sampler == "qmc" else samplers.RandomSampler(seed)
-        self.study = optuna.create_study(sampler=made, directions=["minimize"] * ranking.goals)
+        if name == "nsga2":
+            return samplers.NSGAIISampler(population_size=self.batch_size, seed=seed)
+        if name == "tpe":
+            return samplers.TPESampler(n_startup_trials=2 * _BATCH, seed=seed)
+        if name == "qmc":
+            return samplers.QMCSampler(scramble=True, seed=seed)
+        return samplers.RandomSampler(seed)
 
     def _params(self, design: Design) -> dict[str, Any]:
-        places = self.space.encode(design)
-        return {
-            name: design[int(name)] if hasattr(kind, "choices") else places[int(name)]
-            for name, kind in self.distributions.items()
-        }
+        params: dict[str, Any] = {str(index): place for index, place in enumerate(self._space.encode(design))}
+        for index in self._choices:
+            params[str(index)] = design[index]
+        return params
 
     def _values(self, design: Design, count: int) -> list[float]:
         """The samplers go by rank, so a design outside the limits gets a loss above all those within."""
-        failed = design in self.ranking.cache.failures
-        violation, *losses = (1e12, *[0.0] * self.ranking.goals) if failed else self.ranking.standing(design, count)
-        return [1e30 * (1 + violation) if violation else loss for loss in losses]
+        violation = _FAILED
+        if design not in self._search.cache.failures:
+            standing = self._search.ranking.standing(design, count)
+            if standing.is_within_limits:
+                return standing.losses
+            violation = standing.violation
+        return [1e30 * (1 + violation)] * self._search.ranking.goal_count
 
     def remember(self, design: Design, count: int) -> None:
+        """Tell of a design that was not proposed here."""
         from optuna.trial import create_trial
 
-        self.study.add_trial(
-            create_trial(
-                params=self._params(design), distributions=self.distributions, values=self._values(design, count)
-            )
-        )
+        values = self._values(design, count)
+        trial = create_trial(params=self._params(design), distributions=self._distributions, values=values)
+        self._optuna.add_trial(trial)
 
-    def ask(self) -> list[tuple[Any, Design]]:
-        trials = [self.study.ask(self.distributions) for _ in range(self.batch)]
-        points = np.array(
-            [[params[name] for name in self.distributions] for params in (trial.params for trial in trials)], float
-        )
-        for index, kind in enumerate(self.distributions.values()):
-            if hasattr(kind, "choices"):
-                points[:, index] = (points[:, index] + 0.5) / len(kind.choices)
-        return list(zip(trials, map(tuple, self.space.decode(points).tolist()), strict=True))
+    def ask(self) -> list[Proposal]:
+        """The next batch."""
+        trials = [self._optuna.ask(self._distributions) for _ in range(self.batch_size)]
+        all_params = [trial.params for trial in trials]  # each use of `params` makes a copy
+        points = np.array([[params[name] for name in self._distributions] for params in all_params], float)
+        for index, choices in self._choices.items():
+            points[:, index] = (points[:, index] + 0.5) / choices
+        designs = self._space.decode(points).tolist()
+        return [Proposal(trial, tuple(design)) for trial, design in zip(trials, designs, strict=True)]
 
-    def tell(self, batch: list[tuple[Any, Design]], count: int) -> None:
-        for trial, design in batch:
-            self.study.tell(trial, self._values(design, count))
-
-
-def explore(ranking: Ranking, known: list[Design]) -> tuple[list[Design], int, str]:
-    """Returns the designs tried, the replications that each has at least, and how they were found."""
-    cache, space, sampler = ranking.cache, ranking.space, sampler_for(ranking)
-    share = {"cmaes": 0.6, "nsga2": 0.4}.get(sampler, 0.25)
-    if not space.is_continuous and space.size * _FEWEST <= ranking.left(0.4) and space.size <= 20_000:
-        count = min(max(_FEWEST, ranking.left(0.2) // space.size), 50)
-        designs = cache.ensure(map(tuple, space.numbered(np.arange(space.size)).tolist()), _FEWEST)
-        if all(ranking.is_exact(design) for design in designs):
-            count = _FEWEST
-        return cache.ensure(designs, count), count, EVERY_DESIGN
-    most = min(_MOST_TRIALS[sampler], 40 * len(space.variables) * (1 if sampler == "tpe" else 8))
-    count = min(max(_FEWEST if ranking.left(share) >= 30 else 2, ranking.left(share) // most), 200)
-    if known and all(ranking.may_win(design) and ranking.is_exact(design) for design in known):
-        count = min(count, _FEWEST)
-    known = [design for design in known if cache.asked[design, ranking.stream] >= min(count, _FEWEST)]
-    count = min([count, *(cache.asked[design, ranking.stream] for design in known)]) if len(known) > 1 else count
-    tried = dict.fromkeys(cache.ensure(known, count))
-    leader = ranking.ranked(tried, count)[:1]
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # Optuna's notices about its experimental parts
-        proposer = _Proposer(ranking, sampler, leader[0] if leader else None)
-        for design in ranking.ranked(tried, count)[:200]:
-            proposer.remember(design, count)
-        ahead = [proposer.ask()]
-        for _ in range(-(-most // proposer.batch)):
-            batch = ahead.pop() if ahead else proposer.ask()
-            while batch and cache.cost({design for _, design in batch}, count) > ranking.left(share):
-                batch.pop()
-            sound = cache.ensure(
-                [d for _, d in batch],
-                count,
-                meanwhile=lambda: ahead.append(proposer.ask()) if sampler == "tpe" else None,
-            )  # the other samplers need a whole generation's results first
-            proposer.tell(batch, count)
-            tried |= dict.fromkeys(sound)
-            if leader := ranking.ranked([*leader, *sound], count)[:1]:
-                ranking.record(leader[0], count)
-            if len(batch) < proposer.batch:
-                break
-    return list(tried), count, f"Optuna ({sampler})"
+    def tell(self, batch: list[Proposal], count: int) -> None:
+        """Report on a batch whose designs have `count` replications."""
+        for proposal in batch:
+            self._optuna.tell(proposal.trial, self._values(proposal.design, count))

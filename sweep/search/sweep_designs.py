@@ -1,10 +1,11 @@
 """The designs of a sweep: a grid or a space-filling sample."""
 
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
+from floorsweep.core.arrays import Ints
 from floorsweep.core.errors import InputError
 from floorsweep.sweep.study.space import Design, Designs
 from floorsweep.sweep.study.study import Study
@@ -13,39 +14,53 @@ MOST_DESIGNS = 10_000_000
 DEFAULT_SAMPLES = 256
 
 
-class Listing:
-    """The designs of a sweep, numbered from 1."""
+def _too_many(count: int) -> InputError:
+    size = f"{count:,}" if count < 10**15 else f"about 10^{len(str(count)) - 1}"
+    return InputError(
+        f"{size} designs are past the limit of {MOST_DESIGNS:,}. Take a sample (--samples 1000), "
+        "give ranges a `step`, or use `optimize`.",
+        "vary",
+    )
+
+
+class SweepDesigns:
+    """A design's place counts from 0, and its number from 1."""
 
     def __init__(self, study: Study) -> None:
-        self.space, spec = study.space, study.plan.sweep
-        if not self.space.variables:
+        space = study.space
+        if not space.variables:
             raise InputError("there is nothing to sweep. Add `vary`, as in {stations.weld.buffer: {min: 0, max: 20}}.")
-        self.method = spec.method or ("sobol" if spec.samples or self.space.is_continuous else "grid")
-        self._wanted = self.space.size if self.method == "grid" else spec.samples or DEFAULT_SAMPLES
+        spec = study.plan.sweep
+        default_method = "sobol" if spec.samples or space.is_continuous else "grid"
+        self.method = spec.method or default_method
+        self.is_grid = self.method == "grid"
+        self._space = space
         self._seed = study.run.seed
+        self._wanted = spec.samples or DEFAULT_SAMPLES
+        if self.is_grid:
+            self._wanted = space.size
         if self._wanted > MOST_DESIGNS:
-            size = f"{self._wanted:,}" if self._wanted < 10**15 else f"about 10^{len(str(self._wanted)) - 1}"
-            raise InputError(
-                f"{size} designs are past the limit of {MOST_DESIGNS:,}. Take a sample (--samples 1000), "
-                "give ranges a `step`, or use `optimize`.",
-                "vary",
-            )
+            raise _too_many(self._wanted)
 
     @cached_property
     def _sample(self) -> Designs:
-        return self.space.sample(self.method, self._wanted, self._seed)
+        return self._space.sample(self.method, self._wanted, self._seed)
 
     def __len__(self) -> int:
-        return self._wanted if self.method == "grid" else len(self._sample)
+        return self._wanted if self.is_grid else len(self._sample)
 
-    def pick(self, places: Any) -> Designs:
-        return self.space.numbered(np.asarray(places)) if self.method == "grid" else self._sample[places]
+    def matrix(self, places: Ints) -> Designs:
+        """A row for each place."""
+        return self._space.numbered(places) if self.is_grid else self._sample[places]
 
-    def slice(self, start: int, stop: int) -> Designs:
-        return self.pick(np.arange(start, stop))
+    def designs_at(self, places: Sequence[int] | Ints) -> list[Design]:
+        if len(places) == 0:
+            return []
+        return [tuple(row) for row in self.matrix(np.asarray(places)).tolist()]
 
     def number(self, design: Design) -> int:
         """0 for a design that is not among them."""
-        if self.method == "grid":
-            return 1 + self.space.rank(design)
-        return next(iter(1 + np.flatnonzero((self._sample == design).all(axis=1))), np.int64(0)).item()
+        if self.is_grid:
+            return 1 + self._space.rank(design)
+        places = np.flatnonzero((self._sample == design).all(axis=1))
+        return 1 + int(places[0]) if len(places) else 0

@@ -6,10 +6,11 @@ cannot lead downhill. A first pass on few replications finds a candidate, which 
 
 from collections.abc import Callable
 
-from floorsweep.sweep.search.ranking import SAFE, Ranking
-from floorsweep.sweep.search.scope import Scope
-from floorsweep.sweep.search.simplicity import Simplicity
+from floorsweep.sweep.search.candidates import Candidates
+from floorsweep.sweep.search.ranking import SAFE
+from floorsweep.sweep.search.tie_breaking import TieBreaker
 from floorsweep.sweep.study.space import Design
+from floorsweep.sweep.study.study import BASE
 
 _FIRST = 8  # replications; fewer cannot tell much apart
 _ALIKE = 256  # replications, after which a design that gave the winner's figures in each needs no more
@@ -20,151 +21,185 @@ _RIVALS = 4  # smaller designs from the search that are tried as they are
 
 
 class Trimming:
+    """Runs designs beside the winner on `stream`. One that ties with it must also be acceptable to the caller."""
+
     def __init__(
         self,
-        ranking: Ranking,
-        scope: Scope,
-        simplicity: Simplicity,
+        candidates: Candidates,
+        tie_breaker: TieBreaker,
         winner: Design,
         stream: int,
         is_acceptable: Callable[[Design], bool] = lambda design: True,
     ) -> None:
-        self.ranking, self.scope, self.simplicity = ranking, scope, simplicity
-        self.winner, self.stream, self._is_acceptable = winner, stream, is_acceptable
+        search = candidates.search
+        self._candidates = candidates
+        self._tie_breaker = tie_breaker
+        self._winner = winner
+        self._stream = stream
+        self._is_acceptable = is_acceptable
+        self._search = search
+        self._ranking = search.ranking
+        self._budget = search.budget
+        self._goals = slice(search.ranking.goal_count)  # of the scores
+        self._limits = slice(search.ranking.goal_count, None)
         self._tolerance = 0.0
-        if ranking.goals == 1:
-            self._tolerance = (ranking.context.study.plan.search.indifference or 0) / 2
-        self._count, self._until = _FIRST, 0.0
-
-    def _is_worse(self, design: Design, error: float) -> bool:
-        """Clearly so on a goal, or on a limit that it is not safely within."""
-        ranking, goals = self.ranking, self.ranking.goals
-        for goal in ranking.objectives.goals:
-            if goal.is_known and goal.known_gap(design, self.winner) > self._tolerance:
-                return True
-        if ranking.objectives.prices(design, self.winner):
-            error = max(error, DOUBTFUL)
-        least = ranking.gap(design, self.winner, list({ranking.stream, self.stream})).least(error)
-        if (least[:goals] > self._tolerance).any():
-            return True
-        count = ranking.count(design, self.stream)
-        if not count or not (least[goals:] > 0).any():
-            return False
-        return ranking.standing(design, count, 2 * SAFE, self.stream)[0] > 0
-
-    def _is_cheaper(self, design: Design) -> bool:
-        goal = self.ranking.objectives.goals[0]
-        return goal.is_known and goal.known_gap(design, self.winner) < 0
-
-    def _ties(self, design: Design) -> bool:
-        """Whether it cannot be told from the winner on this pass's replications. Without the budget for them, no."""
-        ranking, pair = self.ranking, [design, self.winner]
-        if design not in self.scope or any(member in ranking.cache.failures for member in pair):
-            return False
-        if ranking.goals == 1 and ranking.objectives.limits and self._is_cheaper(design):
-            return False  # whether those meet the limits has been looked into
-        while True:
-            had = min(ranking.count(member, self.stream) for member in pair)
-            if self._is_worse(design, _ERROR if had >= self._count else _EARLY_ERROR):
-                return False
-            if had >= self._count:
-                return ranking.may_win(design, self.stream) and self._is_acceptable(design)
-            count = min(max(2 * had, _FIRST), self._count)
-            if not ranking.affords(pair, count, self.stream, self._until):
-                return False
-            if len(ranking.cache.ensure(pair, count, self.stream)) < 2 or not ranking.may_win(design, self.stream):
-                return False
-
-    def _is_alike(self, design: Design) -> bool:
-        """Whether it gave the winner's goals in every replication."""
-        gap, goals = self.ranking.gap(design, self.winner, [self.stream]), self.ranking.goals
-        return not gap.mean[:goals].any() and not gap.spread[:goals].any()
-
-    def _along(self, design: Design, index: int, start: int) -> Design:
-        """The simplest value of one variable that ties. Steps double from the simplest up, since a design that is much
-        worse shows it at once, and halve again once one ties."""
-        way = self.simplicity.between(index, start, design[index])
-        candidates = [(*design[:index], position, *design[index + 1 :]) for position in way]
-        is_count = self.simplicity.is_count(index)
-        halvings = range(1, len(way).bit_length() + 1 if is_count else 4)
-        worse, tie = -1, len(way)
-        for step in sorted({0, *(len(way) >> halving for halving in halvings)}) if way else ():
-            if self._ties(candidates[step]):
-                tie = step
-                break
-            worse = step
-        must_be_alike = tie == len(way) and not is_count  # near a smooth optimum a small step always ties, and loses
-        while tie - worse > max(1, len(way) // (50 if is_count else 16)):
-            middle = (worse + tie) // 2
-            if self._ties(candidates[middle]) and (not must_be_alike or self._is_alike(candidates[middle])):
-                tie = middle
-            else:
-                worse = middle
-        return [*candidates, design][tie]
-
-    def _toward(self, design: Design, target: Design, groups: list[list[int]]) -> Design:
-        """Give as many of these variables as possible the target's values: all at once, or else half by half."""
-        groups = [group for group in groups if any(design[index] != target[index] for index in group)]
-        if not groups or self.ranking.left(self._until) < _FIRST:
-            return design
-        moved = {index for group in groups for index in group}
-        candidate = tuple(target[index] if index in moved else design[index] for index in range(len(design)))
-        if self.simplicity.size(candidate) < self.simplicity.size(design) and self._ties(candidate):
-            return candidate
-        if len(groups) > 1:
-            half = len(groups) // 2
-            return self._toward(self._toward(design, target, groups[:half]), target, groups[half:])
-        if len(moved) > 1:
-            return design
-        index = moved.pop()
-        return self._along(design, index, target[index])
-
-    def _smaller_rivals(self) -> list[Design]:
-        """From the search, since no step of one variable may lead to them: a machine fewer for some places more."""
-        ranking, simplicity = self.ranking, self.simplicity
-        smaller = [design for design in ranking.cache.numbers if design and simplicity.is_simpler(design, self.winner)]
-        ties = [design for design in smaller if ranking.may_win(design) and not self._is_worse(design, _ERROR)]
-        known = sorted((design for design in ties if ranking.count(design) >= _FIRST), key=simplicity.size)
-        # A design that was hardly run ties with anything, so only those that look best are worth a try.
-        others = [design for design in ties if ranking.count(design) < _FIRST]
-        others.sort(key=lambda design: (self._apparent_loss(design), simplicity.size(design)))
-        return sorted([*known[:_RIVALS], *others[:2]], key=simplicity.size)
-
-    def _apparent_loss(self, design: Design) -> float:
-        return max(float(self.ranking.gap(design, self.winner, [self.ranking.stream]).mean[0]), 0)
-
-    def _pass(self, target: Design, rivals: list[Design]) -> Design:
-        """From the winner first: a rival that has given up all its places could no longer give up a machine."""
-        size, groups = self.simplicity.size, self.simplicity.groups
-        design = self._toward(self.winner, target, groups)
-        for rival in rivals:
-            if size(rival) < size(design) and self._ties(rival):
-                return self._toward(rival, target, groups)
-        return design
-
-    def _is_settled(self, design: Design) -> bool:
-        ranking = self.ranking
-        gap = ranking.gap(design, self.winner, [self.stream])
-        if self._tolerance and (gap.most(_EARLY_ERROR)[: ranking.goals] <= self._tolerance).all():
-            return True
-        if gap.spread[: ranking.goals].any():
-            return False
-        is_known = all(goal.is_known for goal in ranking.objectives.goals)
-        return self._count >= (4 * _FIRST if is_known or ranking.is_exact(design, self.stream) else _ALIKE)
+        if search.has_one_goal:
+            self._tolerance = (search.study.plan.search.indifference or 0) / 2
+        self._count = _FIRST  # the replications of this pass
+        self._until = 0.0  # the share of the budget at which this pass must end
 
     def simplest(self, until: float) -> Design:
         """The simplest design found that cannot be told from the winner, within this share of the budget."""
-        if not self.winner:  # the design as written, outside the space
-            return self.winner
+        if self._winner == BASE:  # it lies outside the space
+            return self._winner
         rivals = self._smaller_rivals()
-        self._until = self.ranking.part(0.45, until)
-        design = self._pass(self.simplicity.simplest(self.winner), rivals)
+        self._until = self._budget.share_after(0.45, until)
+        design = self._pass(self._tie_breaker.simplest(self._winner), rivals)
         self._until = until
-        while design != self.winner and not self._is_settled(design):
-            count = min(8 * self._count, self.ranking.left(until) // 4)  # the rest is for a retreat
+        while design != self._winner and not self._is_settled(design):
+            count = min(8 * self._count, self._budget.left(until) // 4)  # the rest is for a retreat
             if count < 1.5 * self._count:
                 break
             self._count = count
             if not self._ties(design):
                 design = self._pass(design, rivals)
         return design
+
+    def _smaller_rivals(self) -> list[Design]:
+        """From the search, since no step of one variable may lead to them: a machine fewer for some places more."""
+        ranking = self._ranking
+        size = self._tie_breaker.size
+        in_space = [design for design in self._search.cache.numbers if design != BASE]
+        smaller = [design for design in in_space if self._tie_breaker.is_simpler(design, self._winner)]
+        ties = [design for design in smaller if ranking.may_win(design) and not self._is_worse(design, _ERROR)]
+        known = sorted((design for design in ties if ranking.count(design) >= _FIRST), key=size)
+        # A design that was hardly run ties with anything, so only those that look best are worth a try.
+        others = [design for design in ties if ranking.count(design) < _FIRST]
+        others.sort(key=lambda design: (self._apparent_loss(design), size(design)))
+        return sorted([*known[:_RIVALS], *others[:2]], key=size)
+
+    def _apparent_loss(self, design: Design) -> float:
+        gap = self._ranking.gap(design, self._winner, [self._search.stream])
+        return max(float(gap.mean[0]), 0)
+
+    def _pass(self, target: Design, rivals: list[Design]) -> Design:
+        """From the winner first: a rival that has given up all its places could no longer give up a machine."""
+        size = self._tie_breaker.size
+        groups = self._tie_breaker.groups
+        design = self._toward(self._winner, target, groups)
+        for rival in rivals:
+            if size(rival) < size(design) and self._ties(rival):
+                return self._toward(rival, target, groups)
+        return design
+
+    def _toward(self, design: Design, target: Design, groups: list[list[int]]) -> Design:
+        """Give as many of these variables as possible the target's values: all at once, or else half by half."""
+        groups = [group for group in groups if any(design[index] != target[index] for index in group)]
+        if not groups or self._budget.left(self._until) < _FIRST:
+            return design
+        moved = {index for group in groups for index in group}
+        candidate = tuple(target[index] if index in moved else design[index] for index in range(len(design)))
+        if self._tie_breaker.size(candidate) < self._tie_breaker.size(design) and self._ties(candidate):
+            return candidate
+        if len(groups) > 1:
+            half = len(groups) // 2
+            design = self._toward(design, target, groups[:half])
+            return self._toward(design, target, groups[half:])
+        if len(moved) > 1:
+            return design
+        index = moved.pop()
+        return self._along(design, index, target[index])
+
+    def _along(self, design: Design, index: int, start: int) -> Design:
+        """The simplest value of one variable that ties. Steps double from the simplest up, since a design that is much
+        worse shows it at once, and halve again once one ties."""
+        way = self._tie_breaker.between(index, start, design[index])
+        if not way:
+            return design
+        designs = [(*design[:index], position, *design[index + 1 :]) for position in way]
+        is_count = self._tie_breaker.is_count(index)
+        halvings = len(way).bit_length() if is_count else 3
+        steps = sorted({0, *(len(way) >> halving for halving in range(1, halvings + 1))})
+        worse = -1
+        tie = len(way)  # the design itself
+        for step in steps:
+            if self._ties(designs[step]):
+                tie = step
+                break
+            worse = step
+        must_be_alike = tie == len(way) and not is_count  # near a smooth optimum a small step always ties, and loses
+        resolution = len(way) // 50 if is_count else len(way) // 16
+        while tie - worse > max(1, resolution):
+            middle = (worse + tie) // 2
+            ties = self._ties(designs[middle])
+            if ties and must_be_alike:
+                ties = self._is_alike(designs[middle])
+            if ties:
+                tie = middle
+            else:
+                worse = middle
+        return [*designs, design][tie]
+
+    def _ties(self, design: Design) -> bool:
+        """Whether it cannot be told from the winner on this pass's replications. Without the budget for them, no."""
+        cache = self._search.cache
+        pair = [design, self._winner]
+        if design not in self._candidates or any(member in cache.failures for member in pair):
+            return False
+        if self._was_up_for_trial(design):
+            return False
+        while True:
+            had = min(self._ranking.count(member, self._stream) for member in pair)
+            is_complete = had >= self._count
+            if self._is_worse(design, _ERROR if is_complete else _EARLY_ERROR):
+                return False
+            if is_complete:
+                return self._ranking.may_win(design, self._stream) and self._is_acceptable(design)
+            count = min(max(2 * had, _FIRST), self._count)
+            if not self._budget.affords(pair, count, self._stream, self._until):
+                return False
+            sound = cache.ensure(pair, count, self._stream)
+            if len(sound) < 2 or not self._ranking.may_win(design, self._stream):
+                return False
+
+    def _was_up_for_trial(self, design: Design) -> bool:
+        """Whether it is cheaper on a goal of costs, so that the trials of the limits have already looked into it."""
+        objectives = self._search.objectives
+        if not self._search.has_one_goal or not objectives.limits:
+            return False
+        goal = objectives.goals[0]
+        return goal.is_known and goal.known_gap(design, self._winner) < 0
+
+    def _is_worse(self, design: Design, error: float) -> bool:
+        """Clearly so on a goal, or on a limit that it is not safely within."""
+        objectives = self._search.objectives
+        for goal in objectives.goals:
+            if goal.is_known and goal.known_gap(design, self._winner) > self._tolerance:
+                return True
+        if objectives.prices(design, self._winner):
+            error = max(error, DOUBTFUL)
+        streams = list({self._search.stream, self._stream})
+        at_least = self._ranking.gap(design, self._winner, streams).lower_bound(error)
+        if (at_least[self._goals] > self._tolerance).any():
+            return True
+        count = self._ranking.count(design, self._stream)
+        if not count or not (at_least[self._limits] > 0).any():
+            return False
+        return self._ranking.standing(design, count, 2 * SAFE, self._stream).violation > 0
+
+    def _is_alike(self, design: Design) -> bool:
+        """Whether it gave the winner's goals in every replication."""
+        gap = self._ranking.gap(design, self._winner, [self._stream])
+        return not gap.mean[self._goals].any() and not gap.spread[self._goals].any()
+
+    def _is_settled(self, design: Design) -> bool:
+        """Whether more replications could no longer show it to be worse than the winner."""
+        gap = self._ranking.gap(design, self._winner, [self._stream])
+        if self._tolerance and (gap.upper_bound(_EARLY_ERROR)[self._goals] <= self._tolerance).all():
+            return True
+        if gap.spread[self._goals].any():
+            return False
+        is_known = all(goal.is_known for goal in self._search.objectives.goals)
+        if is_known or self._ranking.is_exact(design, self._stream):
+            return self._count >= 4 * _FIRST
+        return self._count >= _ALIKE

@@ -6,24 +6,27 @@ import re
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
 import yaml
 from filelock import FileLock, Timeout
+from pydantic import ValidationError
 
-from floorsweep.core.errors import InputError, Place
-from floorsweep.sweep.storage.formats import flaw_in
+from floorsweep.core.errors import InputError, Place, dotted
+from floorsweep.sweep.results import AnySummary, UnreadableSummary, read_summary
+from floorsweep.sweep.storage.manifest import Manifest
 from floorsweep.sweep.storage.ownership import Register, check_writable, digest_of, in_the_way
+from floorsweep.sweep.storage.study_copy import copy_of, name_in_copy
 from floorsweep.sweep.storage.versions import ENGINE, FORMAT, versions
 from floorsweep.sweep.study.document import changed
 from floorsweep.sweep.study.study import Study
 
 HOME = Path("floorsweep-results")
 MANIFEST = "floorsweep.json"
+RESULT = "result.json"
 TWIN_FILES = ("forecasts.jsonl", "rejected.jsonl", "state.json")
-_RESULTS = ("designs.csv", "report.html", "result.json")
+_RESULTS = ("designs.csv", "report.html", RESULT)
 _RESUMING = ("replications", "parts", "clock.json")
 # These are written often and are not for editing, so the register leaves them out. Claiming the folder makes them ours.
 _UNREGISTERED = (*_RESUMING, *TWIN_FILES)
@@ -31,11 +34,13 @@ _WRITTEN_IN_PLACE = ("designs.csv", "study/best-policy-*.json")  # that is, not 
 
 
 class Folder:
+    """All writing goes through here, so that no file of the user's is lost."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._register = Register(path)
 
-    def read(self, name: str) -> Any:
+    def read(self, name: str) -> dict[str, Any] | None:
         """One of the folder's JSON files, or None if it is not there."""
         path = self.path / name
         if not path.is_file():
@@ -44,16 +49,9 @@ class Folder:
             content = json.loads(path.read_bytes())
         except (ValueError, RecursionError):
             raise damaged(path, "it is not JSON") from None
-        if name == MANIFEST:
-            self._check_format(content)
-        if flaw := flaw_in(name, content):
-            raise damaged(path, flaw)
+        if not isinstance(content, dict):
+            raise damaged(path, "it holds no JSON object")
         return content
-
-    def _check_format(self, manifest: Any) -> None:
-        match manifest:
-            case {"format": int(number)} if number > FORMAT:
-                raise InputError(f"{self.path} is from a later floorsweep (format {number}). Upgrade to open it.")
 
     def reserve(self, *names: str, inputs: Iterable[Path] = ()) -> None:
         """Before any work: refuse if these files cannot be written, or only at the loss of something of the user's."""
@@ -85,26 +83,87 @@ class Folder:
         self._register.record(name, digest)
 
     def write(self, name: str, content: bytes | Mapping[str, Any]) -> None:
+        """A mapping is written as JSON."""
+        if not isinstance(content, bytes):
+            content = json.dumps(content, indent=1).encode()
         with self.writing(name) as file:
-            file.write(content if isinstance(content, bytes) else json.dumps(content, indent=1).encode())
+            file.write(content)
 
     def manifest(self) -> dict[str, Any]:
-        manifest: dict[str, Any] | None = self.read(MANIFEST)
-        if manifest is None:
-            raise InputError(f"{self.path} is not a result folder. Name one that simulate, sweep or optimize has made.")
-        return manifest
+        return self.read_manifest().model_dump(exclude_unset=True)
 
     def note(self, **facts: Any) -> None:
         self.write(MANIFEST, self.manifest() | facts)
 
+    def _stored_manifest(self) -> Manifest | None:
+        content = self.read(MANIFEST)
+        match content:
+            case None:
+                return None
+            case {"format": int(number)} if number > FORMAT:
+                raise InputError(f"{self.path} is from a later floorsweep (format {number}). Upgrade to open it.")
+        try:
+            return Manifest.model_validate(content)
+        except ValidationError as error:
+            key = dotted(error.errors()[0]["loc"][:1])
+            raise damaged(self.path / MANIFEST, f"'{key}' is missing or has a wrong value") from None
+
+    @property
+    def is_new(self) -> bool:
+        """Whether no study has been begun here."""
+        return self._stored_manifest() is None
+
+    def read_manifest(self) -> Manifest:
+        manifest = self._stored_manifest()
+        if manifest is None:
+            raise InputError(f"{self.path} is not a result folder. Name one that simulate, sweep or optimize has made.")
+        return manifest
+
+    @contextmanager
+    def editing_manifest(self) -> Iterator[Manifest]:
+        """The fields that are assigned meanwhile are saved at the end."""
+        manifest = self.read_manifest()
+        yield manifest
+        self._write_manifest(manifest)
+
+    def _write_manifest(self, manifest: Manifest) -> None:
+        self.write(MANIFEST, manifest.model_dump(exclude_unset=True))
+
+    def read_summary(self) -> AnySummary | None:
+        """result.json, or None if the study has not come to a result."""
+        content = self.read(RESULT)
+        if content is None:
+            return None
+        try:
+            return read_summary(content)
+        except UnreadableSummary as error:
+            raise damaged(self.path / RESULT, str(error)) from None
+
+    def write_summary(self, summary: AnySummary) -> None:
+        self.write(RESULT, summary.to_dict())
+
+    @property
+    def sweep_designs_path(self) -> Path:
+        """Where designs.csv grows until its sweep has ended."""
+        return self.path / "parts" / "designs"
+
+    def read_clock(self) -> float:
+        """The seconds that earlier runs have spent of a time budget."""
+        clock = self.read("clock.json")
+        return float(clock["seconds"]) if clock else 0.0
+
+    def write_clock(self, seconds: float) -> None:
+        self.write("clock.json", {"seconds": seconds})
+
     def replay_warnings(self) -> list[str]:
         """Why a replication that is run again from here would differ from the one that is stored."""
-        manifest = self.manifest()
+        manifest = self.read_manifest()
         reasons = []
-        if not _may_go_on(manifest):
-            reasons.append(f"{self.path} is from {_maker(manifest)}, whose engine can give other results for a seed")
+        if not manifest.may_go_on:
+            reasons.append(f"{self.path} is from {manifest.maker}, whose engine can give other results for a seed")
         for name in sorted(self._register.names()):
-            if name.startswith("study/") and not name.startswith("study/best") and self._register.is_changed(name):
+            is_input = name.startswith("study/") and not name.startswith("study/best")
+            if is_input and self._register.is_changed(name):
                 reasons.append(f"{self.path / name} has changed since the study ran")
         return [
             f"This is not the stored replication: {reason}. The figures here come from a new run of the design. "
@@ -113,36 +172,25 @@ class Folder:
         ]
 
     def study(self, settings: Mapping[str, Any] | None = None) -> Study:
-        self.manifest()
+        """The folder's own copy of its study."""
+        self.read_manifest()  # refuses what is not a result folder
         return Study(self.path / "study" / "study.yaml", settings)
 
-    def save_study(self, study: Study, name: str = "study.yaml", changes: Mapping[Place, Any] | None = None) -> None:
-        """With the files it names, so that it runs from here."""
-        inside = {file: _inside(file) for file in study.files.contents}
+    def save_study(self, study: Study) -> None:
+        """With the files that it names, so that it runs from here."""
+        self.write("study/study.yaml", copy_of(study.document, study.files))
+        for name, content in study.files.contents.items():
+            self.write(f"study/{name_in_copy(name)}", content)
 
-        def moved(value: Any) -> Any:
-            if isinstance(value, dict):
-                return {key: moved(item) for key, item in value.items()}
-            if isinstance(value, list):
-                return [moved(item) for item in value]
-            file, colon, rest = value.rpartition(":") if isinstance(value, str) else ("", "", "")
-            return inside[file] + colon + rest if file in inside else inside.get(value, value)
-
-        document = study.document if changes is None else changed(study.subject, changes)
-        self.write(
-            f"study/{name}",
-            yaml.dump(
-                moved(document), Dumper=Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None
-            ).encode(),
-        )
-        for file, content in study.files.contents.items() if changes is None else ():
-            self.write(f"study/{inside[file]}", content)
+    def save_best_design(self, study: Study, changes: Mapping[Place, Any]) -> None:
+        """As a study file beside the saved study, whose other files it shares."""
+        self.write("study/best.yaml", copy_of(changed(study.subject, changes), study.files))
 
     @contextmanager
     def claimed(self, study: Study, command: str) -> Iterator[None]:
         """Begin a study here, or go on with the same one."""
         check_writable(self.path)
-        if self.read(MANIFEST) is None:
+        if self.is_new:
             self._check_unused(command)
         self.path.mkdir(parents=True, exist_ok=True)
         with ExitStack() as stack:
@@ -152,14 +200,14 @@ class Folder:
                 raise InputError(
                     f"another floorsweep is working in {self.path}. Wait for it, or give another --out."
                 ) from None
-            if self.read(MANIFEST) is None:
+            if self.is_new:
                 self._begin(study, command)
             self._check_same(study, command)
             if command != "twin":
                 self._check_results()
                 for pattern in _WRITTEN_IN_PLACE:
                     stack.enter_context(self._register.opened(pattern))
-            if self.manifest()["engine"] == ENGINE:  # an older twin's folder keeps the copy that it has
+            if self.read_manifest().engine == ENGINE:  # an older twin's folder keeps the copy that it has
                 self.save_study(study)
             yield
 
@@ -171,24 +219,26 @@ class Folder:
 
     def _begin(self, study: Study, command: str) -> None:
         settings = {path: value for path, value in study.settings.items() if not path.startswith(("run", "budget"))}
-        manifest = {
-            "format": FORMAT,
-            "id": uuid.uuid4().hex,
-            "command": command,
-            "fingerprint": study.fingerprint(command),
-            "engine": ENGINE,
-            "versions": versions(),
-            "settings": settings,
-        }
-        self.write(MANIFEST, manifest)
+        manifest = Manifest.model_validate(
+            {
+                "format": FORMAT,
+                "id": uuid.uuid4().hex,
+                "command": command,
+                "fingerprint": study.fingerprint(command),
+                "engine": ENGINE,
+                "versions": versions(),
+                "settings": settings,
+            }
+        )
+        self._write_manifest(manifest)
 
     def _check_same(self, study: Study, command: str) -> None:
-        manifest = self.manifest()
-        if manifest["command"] != command:
-            other = f"`{manifest['command']}`"
-        elif not _may_go_on(manifest):
-            other = f"{_maker(manifest)}, whose replications differ from this one's"
-        elif manifest["fingerprint"] != study.fingerprint(command):
+        manifest = self.read_manifest()
+        if manifest.command != command:
+            other = f"`{manifest.command}`"
+        elif not manifest.may_go_on:
+            other = f"{manifest.maker}, whose replications differ from this one's"
+        elif manifest.fingerprint != study.fingerprint(command):
             other = "a study that differs from this one (in its file, a table, its code or a --set)"
         else:
             return
@@ -196,15 +246,16 @@ class Folder:
 
     def _check_results(self) -> None:
         """That going on loses nothing of the user's, and builds on nothing that is damaged."""
-        summary = self.read("result.json")
+        has_result = self.read_summary() is not None
         best = [*self.path.glob("study/best.yaml"), *self.path.glob("study/best-policy-*.json")]
         for name in (*_RESULTS, *(f"study/{path.name}" for path in best), MANIFEST):
             self._register.check(name)
-        if summary is None and any(played.get("spent") for played in self.manifest().get("rounds", [])):
-            raise damaged(self.path / "result.json", "it is missing")
+        if not has_result and any(record.spent for record in self.read_manifest().rounds):
+            raise damaged(self.path / RESULT, "it is missing")
 
 
 def damaged(path: Path, flaw: str) -> InputError:
+    """The refusal of a stored file."""
     return InputError(
         f"{path} is damaged, or is not from floorsweep: {flaw}. Name another folder, or put the original file back."
     )
@@ -216,13 +267,33 @@ def inputs_of(study: Study) -> list[Path]:
     return [Path(study.origin), *named] if study.origin else named
 
 
-def _maker(manifest: Mapping[str, Any]) -> str:
-    return f"floorsweep {manifest['versions']['floorsweep'].partition('+')[0]}"
+def slug(name: str) -> str:
+    """A name as part of a file's."""
+    return "".join(letter if letter.isalnum() else "-" for letter in name)[:40].strip("-") or "x"
 
 
-def _may_go_on(manifest: Mapping[str, Any]) -> bool:
-    """Replications of two engines must not be mixed. A twin keeps none."""
-    return bool(manifest["engine"] == ENGINE or manifest["command"] == "twin")
+def default_folder(study: Study, command: str) -> Folder:
+    """The same study gets the same folder, as long as it can go on there."""
+    name = f"{slug(study.name)}-{command}-{study.fingerprint(command)[:8]}"
+    folder = Folder(HOME / name)
+    number = 1
+    while not _can_go_on_in(folder, study):
+        number += 1
+        folder = Folder(HOME / f"{name}-{number}")
+    return folder
+
+
+def _can_go_on_in(folder: Folder, study: Study) -> bool:
+    try:
+        is_new = folder.is_new
+        has_ended = folder.read_summary() is not None
+    except InputError:
+        return False
+    if is_new:
+        return True
+    if has_ended and study.runs_code:  # the code's inputs may have changed
+        return False
+    return folder.read_manifest().may_go_on
 
 
 class Dumper(yaml.SafeDumper):
@@ -232,36 +303,3 @@ class Dumper(yaml.SafeDumper):
 Dumper.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"[-+]?[.0-9]+([eE][-+]?[0-9]+)?$"), list("-+.0123456789")
 )
-
-
-def _inside(name: str) -> str:
-    parts = Path(name).relative_to(Path(name).anchor).parts
-    return "/".join("up" if part == os.pardir else part for part in parts)
-
-
-def slug(name: str) -> str:
-    """A name as part of a file's."""
-    return "".join(letter if letter.isalnum() else "-" for letter in name)[:40].strip("-") or "x"
-
-
-def default_folder(study: Study, command: str) -> Folder:
-    """The same study gets the same folder, as long as it can go on there."""
-    name = f"{slug(study.name)}-{command}-{study.fingerprint(command)[:8]}"
-    for number in count(1):
-        folder = Folder(HOME / (name if number == 1 else f"{name}-{number}"))
-        if _serves(folder, study):
-            break
-    return folder
-
-
-def _serves(folder: Folder, study: Study) -> bool:
-    try:
-        manifest = folder.read(MANIFEST)
-        has_ended = folder.read("result.json") is not None
-    except InputError:
-        return False
-    if manifest is None:
-        return True
-    if has_ended and study.runs_code:  # the code's inputs may have changed
-        return False
-    return _may_go_on(manifest)

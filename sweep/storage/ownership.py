@@ -11,7 +11,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from floorsweep.core.errors import InputError
-from floorsweep.sweep.storage.hallmarks import bears_hallmarks
+from floorsweep.sweep.storage.legacy_output import is_legacy_output
 
 REGISTER = ".floorsweep-files"
 _OPEN = "open"
@@ -19,6 +19,7 @@ _CLOSED = "closed"
 
 
 def in_the_way(path: Path, why: str = "exists", option: str = "--out") -> InputError:
+    """The refusal to overwrite a file."""
     return InputError(f"{path} {why}, and would be overwritten. Give another {option}, or move it away.")
 
 
@@ -56,6 +57,7 @@ class Register:
         self.folder = folder
 
     def record(self, name: str, digest: str) -> None:
+        """Note that floorsweep is about to write this content under this name."""
         if _Entry(digest, name) not in self._entries():
             self._append(name, digest)
 
@@ -78,7 +80,7 @@ class Register:
             return
         if self.is_changed(name):
             raise in_the_way(path, "has changed since floorsweep wrote it")
-        if name not in self.names() and not bears_hallmarks(path):
+        if name not in self.names() and not is_legacy_output(path):
             raise in_the_way(path, "is not known as a file of floorsweep's")
 
     @contextmanager

@@ -16,19 +16,40 @@ class RunConditions(NamedTuple):
 
 
 class ReplicationRange(NamedTuple):
+    """Consecutive replications of one design."""
+
     design: Design
     first: int
     length: int
 
+    @property
+    def stream(self) -> int:
+        return self.first // STREAM_LENGTH
+
 
 class Failure(NamedTuple):
+    """Why a design has no more replications."""
+
     status: str  # invalid, deadlock or failed
     replication: int
     message: str
 
 
+class FailedDesign(NamedTuple):
+    number: int
+    design: Design
+    failure: Failure
+
+
+class Sample(NamedTuple):
+    """The first replications of a stream."""
+
+    replications: int
+    stream: int
+
+
 class Outcome(NamedTuple):
-    """The rows of a stretch, up to the replication that failed, if one did."""
+    """The rows of a range, up to the replication that failed, if one did."""
 
     rows: Floats
     failure: Failure | None = None

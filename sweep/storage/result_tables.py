@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 from floorsweep.core.analysis import intervals
 from floorsweep.core.analysis.metrics import Metrics
 from floorsweep.core.arrays import Floats, Ints
-from floorsweep.sweep.study.space import Design, Designs, Space
+from floorsweep.sweep.study.space import Design, Designs, Space, Variable
 
-_NOTES = b"floorsweep"
+_NOTES = b"floorsweep"  # the key of our metadata in a Parquet file
+_VALUES_AT_ONCE = 4_000_000  # while estimating, to bound the memory
 
 
 def as_text(cell: str) -> str:
@@ -25,14 +26,20 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
+def _quoted(cell: str) -> str:
+    escaped = as_text(cell).replace('"', '""')
+    return f'"{escaped}"'
+
+
 def _arrow(values: NDArray[Any], missing: NDArray[np.bool_] | None = None) -> Any:
     """Built from its buffers, since `pyarrow.array` would import pandas."""
     if values.dtype.kind == "U":
         return pa.array(values.tolist(), pa.string(), mask=missing)
-    valid = None if missing is None or not missing.any() else pa.py_buffer(np.packbits(~missing, bitorder="little"))
-    return pa.Array.from_buffers(
-        pa.from_numpy_dtype(values.dtype), len(values), [valid, pa.py_buffer(np.ascontiguousarray(values))]
-    )
+    valid = None
+    if missing is not None and missing.any():
+        valid = pa.py_buffer(np.packbits(~missing, bitorder="little"))
+    data = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [valid, data])
 
 
 def design_lines(path: Path, numbers: set[int]) -> dict[int, dict[str, str]]:
@@ -44,17 +51,27 @@ def design_lines(path: Path, numbers: set[int]) -> dict[int, dict[str, str]]:
 
 
 def design_in(space: Space, row: Mapping[str, str]) -> Design:
-    cells = [(v, row.get(v.path) or row.get(f"'{v.path}", "")) for v in space.variables]
-    if not all(cell for _, cell in cells):
+    """The design of a row of designs.csv. The base design has empty cells where it is outside the space."""
+    cells = [row.get(variable.path) or row.get(f"'{variable.path}", "") for variable in space.variables]
+    if not all(cells):
         return ()
-    return tuple(
-        v.position[float(cell) if v.is_number else cell if cell in v.position else cell[1:]] for v, cell in cells
-    )
+    return tuple(_position(variable, cell) for variable, cell in zip(space.variables, cells, strict=True))
+
+
+def _position(variable: Variable, cell: str) -> int:
+    if variable.is_number:
+        return variable.position[float(cell)]
+    if cell in variable.position:
+        return variable.position[cell]
+    return variable.position[cell[1:]]  # without the apostrophe of `as_text`
 
 
 class ResultTables:
+    """The columns of one study's tables, and how its designs and replications are encoded in them."""
+
     def __init__(self, space: Space, metrics: Metrics) -> None:
-        self.space, self.metrics = space, metrics
+        self.space = space
+        self.metrics = metrics
         self.paths = [variable.path for variable in space.variables]
 
     def title(self, metric: str) -> str:
@@ -78,9 +95,8 @@ class ResultTables:
     def replications(self, numbers: Ints, designs: Designs, replications: Ints, rows: Floats, notes: Any) -> bytes:
         """A Parquet file. The arrays have an entry per replication."""
         columns = {"design": _arrow(numbers), **self._variables(designs), "replication": _arrow(replications)}
-        columns |= {
-            self.title(name): _arrow(column) for name, column in zip(self.metrics.columns, rows.T.copy(), strict=True)
-        }
+        for name, column in zip(self.metrics.columns, rows.T.copy(), strict=True):
+            columns[self.title(name)] = _arrow(column)
         sink = pa.BufferOutputStream()
         table = pa.Table.from_arrays(list(columns.values()), list(columns), metadata={_NOTES: json.dumps(notes)})
         parquet.write_table(
@@ -94,6 +110,7 @@ class ResultTables:
         return sink.getvalue().to_pybytes()  # type: ignore[no-any-return]
 
     def read_replications(self, path: Path) -> tuple[Floats, Any]:
+        """The rows and the notes of a Parquet file."""
         with parquet.ParquetFile(path) as file:
             table = file.read([self.title(name) for name in self.metrics.columns], use_threads=False)
             notes = json.loads(file.schema_arrow.metadata[_NOTES])
@@ -101,19 +118,20 @@ class ResultTables:
 
     def estimates(self, rows: Floats) -> Floats:
         """From rows by design and replication: by design, each metric's mean and half-width in turn."""
-        estimates = np.full((len(rows), len(self.metrics.names), 2), np.nan)
-        step = max(1, 4_000_000 // max(rows.shape[0] * rows.shape[1], 1))
-        for start in range(0, len(self.metrics.names) if rows.size else 0, step):
-            found = intervals.estimates(self.metrics, rows, self.metrics.names[start : start + step])
-            estimates[:, start : start + step] = np.stack(found, axis=2)
+        names = self.metrics.names
+        estimates = np.full((len(rows), len(names), 2), np.nan)
+        if rows.size:
+            step = max(1, _VALUES_AT_ONCE // (rows.shape[0] * rows.shape[1]))
+            for start in range(0, len(names), step):
+                found = intervals.estimates(self.metrics, rows, names[start : start + step])
+                estimates[:, start : start + step] = np.stack(found, axis=2)
         return estimates.reshape(len(rows), -1)
 
     def header(self, *more: str) -> bytes:
+        """The first line of designs.csv, with more columns of labels after `status`."""
         figures = [f"{self.title(name)}{suffix}" for name in self.metrics.names for suffix in ("", ".half_width")]
         titles = ["design", *self.paths, "status", *more, "replications", *figures]
-        return (
-            ",".join('"{}"'.format(as_text(title).replace('"', '""')) for title in titles).encode("utf-8-sig") + b"\n"
-        )
+        return ",".join(map(_quoted, titles)).encode("utf-8-sig") + b"\n"
 
     def designs(
         self, numbers: Ints, designs: Designs, labels: Sequence[Sequence[str]], counts: Ints, estimates: Floats
@@ -123,9 +141,6 @@ class ResultTables:
         columns += [*(pa.array(list(column), pa.string()) for column in labels), _arrow(counts)]
         columns += [_arrow(column, np.isnan(column)) for column in estimates.T.copy()]
         sink = pa.BufferOutputStream()
-        csv.write_csv(
-            pa.Table.from_arrays(columns, list(map(str, range(len(columns))))),
-            sink,
-            csv.WriteOptions(include_header=False),
-        )
+        table = pa.Table.from_arrays(columns, [str(index) for index in range(len(columns))])
+        csv.write_csv(table, sink, csv.WriteOptions(include_header=False))
         return sink.getvalue().to_pybytes()  # type: ignore[no-any-return]

@@ -21,6 +21,7 @@ from floorsweep.sweep.results import (
     TrackedRun,
 )
 from floorsweep.sweep.storage.folder import Folder
+from floorsweep.sweep.storage.manifest import Manifest
 from floorsweep.sweep.tracking.stores import link, without_password
 from floorsweep.sweep.tracking.writer import DESIGN_TAG, WHOLE_STUDY, Run, Writer, is_current, key, study_tags
 
@@ -98,14 +99,14 @@ def _note(summary: AnySummary) -> str:
     return re.sub(r"([^\w\s.,:;±%+-])", r"\\\1", note)
 
 
-def _write_study(writer: Writer, known: Run | None, manifest: Mapping[str, Any], summary: AnySummary) -> str:
-    settings = manifest.get("settings", {})
+def _write_study(writer: Writer, known: Run | None, manifest: Manifest, summary: AnySummary) -> str:
+    settings = manifest.settings
     title = f"{summary.name}: {summary.command}"
     if settings:
         title += f" with {_values_text(settings)}"
-    tags = study_tags(manifest["id"], title)
+    tags = study_tags(manifest.id, title)
     tags["mlflow.note.content"] = _note(summary)
-    tags |= {f"version.{name}": version for name, version in manifest["versions"].items()}
+    tags |= {f"version.{name}": version for name, version in manifest.versions.items()}
     params = {
         "command": summary.command,
         "run.seed": summary.run.seed,
@@ -180,16 +181,16 @@ def _columns(summary: AnySummary) -> list[str]:
 
 def _write_all(writer: Writer, folder: Folder, summary: AnySummary) -> str:
     """Returns the id of the study's own run."""
-    manifest = folder.manifest()
+    manifest = folder.read_manifest()
     content = summary.to_dict()
     del content["on_ray"]  # the result is the same either way
     digest = _digest(content)
-    runs = writer.runs(manifest["id"])
+    runs = writer.runs(manifest.id)
     parent = runs.pop(WHOLE_STUDY, None)
     if parent and is_current(parent, digest):
         return str(parent.info.run_id)
     run_id = _write_study(writer, parent, manifest, summary)
-    family = study_tags(manifest["id"], "") | {"mlflow.parentRunId": run_id}
+    family = study_tags(manifest.id, "") | {"mlflow.parentRunId": run_id}
     _write_children(writer, runs, family, summary)
     _write_artifacts(writer, run_id, folder)
     writer.show(_columns(summary))

@@ -35,14 +35,17 @@ def _kind(variable: Variable) -> int | None:
     return _KINDS.get(str(variable.place[-1]))
 
 
-class Simplicity:
+class TieBreaker:
     """Counts are best small. Any other variable is best as written, or as near to that as can be."""
 
     def __init__(self, study: Study) -> None:
-        self._variables, self._written = study.space.variables, study.base_values
+        self._variables = study.space.variables
+        self._written = study.base_values
         fixed = [list(total.members) for total in study.space.sums if total.low == total.high]
         self._tied = {index for members in fixed for index in members}
-        self._kinds = [None if index in self._tied else _kind(v) for index, v in enumerate(self._variables)]
+        self._kinds = [_kind(variable) for variable in self._variables]
+        for index in self._tied:
+            self._kinds[index] = None
         alone = [[index] for index in range(len(self._variables)) if index not in self._tied]
         self.groups = sorted([*alone, *fixed], key=self._urgency)
         """The variables that must move together, in the order in which to simplify them."""
@@ -54,17 +57,19 @@ class Simplicity:
         return math.inf if kind is None else kind
 
     def is_count(self, index: int) -> bool:
+        """Whether the variable counts things that must be bought or paid."""
         return self._kinds[index] is not None
 
     def _burdens(self, index: int) -> list[float]:
         """For each of a variable's values, how much speaks against it."""
-        variable, written = self._variables[index], self._written[index]
+        variable = self._variables[index]
+        written = self._written[index]
         if self.is_count(index):
             return [value if _is_number(value) else _UNLIMITED for value in variable.values]
         if variable.is_number and _is_number(written):
             span = (variable.values[-1] - variable.values[0]) or 1
             return [abs(value - written) / span for value in variable.values]
-        return [float(label(value) != label(written)) for value in variable.values]
+        return [0.0 if label(value) == label(written) else 1.0 for value in variable.values]
 
     def simplest(self, design: Design) -> Design:
         """Each variable at its best value, whether or not the sums allow that. Of equal values, the design's own."""
@@ -85,19 +90,23 @@ class Simplicity:
         return sorted(found, key=burdens.__getitem__)
 
     def _size(self, design: Design) -> Size:
-        counts, changes, distance = [0.0, 0.0, 0.0], 0, 0.0
+        counts = [0.0, 0.0, 0.0]
+        changes = 0
+        distance = 0.0
         for group in self.groups:
             burden = sum(self.burdens(index)[design[index]] for index in group)
             if (kind := self._kinds[group[0]]) is not None:
                 counts[kind] += burden
             elif burden > 0:
                 changes += 1
-                distance += 0 if group[0] in self._tied else burden
+                if group[0] not in self._tied:
+                    distance += burden
         return Size(tuple(counts), changes, round(distance, 12))
 
     def is_simpler(self, design: Design, other: Design) -> bool:
         """By enough to be worth a doubtful loss: it needs fewer things, or is the other with some change undone."""
-        own, others = self.size(design), self.size(other)
+        own = self.size(design)
+        others = self.size(other)
         if own.counts != others.counts:
             return own.counts < others.counts
         pairs = enumerate(zip(design, other, strict=True))

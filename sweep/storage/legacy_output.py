@@ -10,7 +10,8 @@ _PAGE_SCRIPT = "Plotly.newPlot(id, figure.data, figure.layout, {responsive: true
 _TRACE_DATA = "\nconst data = "
 
 
-def bears_hallmarks(path: Path) -> bool:
+def is_legacy_output(path: Path) -> bool:
+    """Whether the file is one that floorsweep wrote before it kept a register, and is unchanged."""
     try:
         if path.name == "trace.html" or path.match("order-*.html"):
             return _is_page(path.read_text("utf-8"))
@@ -32,7 +33,9 @@ def _is_log_of(path: Path, page: str) -> bool:
     data, _ = json.JSONDecoder().raw_decode(page.rpartition(_TRACE_DATA)[2])
     with path.open(encoding="utf-8-sig", newline="") as file:
         header, *rows = csv.reader(file)
-    return bool(header == data["columns"]) and list(map(_as_shown, rows)) == list(map(_as_shown, data["events"]))
+    if header != data["columns"]:
+        return False
+    return [_as_shown(row) for row in rows] == [_as_shown(event) for event in data["events"]]
 
 
 def _as_shown(event: list[Any]) -> list[Any]:
@@ -43,5 +46,6 @@ def _as_shown(event: list[Any]) -> list[Any]:
 
 def _is_forecast(text: str) -> bool:
     forecast = json.loads(text)
-    is_whole = {"format", "horizon", "metrics", "at_risk", "quality"} <= set(forecast)
-    return is_whole and forecast["command"] == "forecast" and text == json.dumps(forecast, indent=1)
+    if not {"format", "horizon", "metrics", "at_risk", "quality"} <= set(forecast):
+        return False
+    return forecast["command"] == "forecast" and text == json.dumps(forecast, indent=1)

@@ -2,11 +2,9 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from contextlib import closing
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
-from uuid import uuid4
 
 from floorsweep.core.errors import InputError
 from floorsweep.sweep.arguments import check_arguments, checked_design, checked_designs, run_options
@@ -16,13 +14,13 @@ from floorsweep.sweep.replay.explain_order import OrderExplanation, explain_orde
 from floorsweep.sweep.replay.target import ReplayTarget, replay_warnings
 from floorsweep.sweep.replay.trace import Trace, trace_replication
 from floorsweep.sweep.results import Check, OptimizeSummary, SimulateSummary, SweepSummary
+from floorsweep.sweep.results.forecast import Forecast
 from floorsweep.sweep.results.frames import estimates_frame
 from floorsweep.sweep.runs import commands
 from floorsweep.sweep.runs.check import check_study
 from floorsweep.sweep.runs.compare import compare_designs
-from floorsweep.sweep.runs.result import Forecast, Result
-from floorsweep.sweep.storage.folder import Folder, inputs_of
-from floorsweep.sweep.storage.versions import FORMAT
+from floorsweep.sweep.runs.result import Result
+from floorsweep.sweep.storage.folder import Folder
 from floorsweep.sweep.study.study import Study, StudySource
 from floorsweep.sweep.tracking.stores import OFF, failure_text, store_uri
 from floorsweep.sweep.tracking.sync import fill_mlflow
@@ -280,22 +278,12 @@ def forecast(
         out: A folder for forecast.json. By default nothing is saved.
         tracking: The URI of an MLflow store, or True for the default store. By default nothing is recorded.
     """
-    from floorsweep.sweep.twin import outlook
+    from floorsweep.sweep.twin import commands as twin
 
     check_arguments(study=study, events=events, calibrate=calibrate, set=set, out=out)
     uri = OFF if tracking is None else store_uri(tracking)
-    plant = Study(study, set)
-    if out is not None:
-        Folder(Path(out)).reserve("forecast.json", inputs=[Path(events), *inputs_of(plant)])
-    summary = outlook.forecast(plant, events, horizon, calibrate)
-    if out is not None:
-        Folder(Path(out)).write("forecast.json", {"format": FORMAT, **summary})
-    if uri != OFF:
-        from floorsweep.sweep.twin.service import Tracker
-
-        with closing(Tracker(uri, summary["name"], uuid4().hex, summary["warnings"].append)) as tracker:
-            tracker.send({"id": 0, **summary})
-    return Forecast(summary)
+    folder = None if out is None else Path(out)
+    return Forecast(twin.forecast(Study(study, set), Path(events), horizon, calibrate, folder, uri))
 
 
 def calibrate(study: StudySource, events: AnyPath, out: AnyPath, set: Settings = None) -> "pd.DataFrame":
@@ -310,12 +298,10 @@ def calibrate(study: StudySource, events: AnyPath, out: AnyPath, set: Settings =
     Returns:
         A row for each time that was estimated.
     """
-    import pandas as pd
-
-    from floorsweep.sweep.twin.outlook import write_calibrated
+    from floorsweep.sweep.twin import commands as twin
 
     check_arguments(study=study, events=events, set=set, file=out)
-    return pd.DataFrame(write_calibrated(Study(study, set), events, Path(out))["calibration"])
+    return twin.calibrate(Study(study, set), Path(events), Path(out)).to_frame()
 
 
 def sync(folder: AnyPath, tracking_uri: str | bool | None = None) -> str:

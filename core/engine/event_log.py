@@ -15,6 +15,7 @@ from floorsweep.core.arrays import Ints, Rows, joined
 from floorsweep.core.engine.simulation import Simulation
 from floorsweep.core.kernel import state
 from floorsweep.core.kernel.codes import Cause, Note, Status
+from floorsweep.core.model.plant import Failure
 
 WAIT_KINDS = frozenset({Note.WAIT, Note.AWAITED_CREW, Note.WIP_LIMIT, Note.ADMIT})
 """Why machines and jobs wait. To log these, the kernel must look at every machine at the end of every instant."""
@@ -151,14 +152,14 @@ def take_notices(simulation: Simulation) -> Notices:
     return Notices(logged.view(_WHOLE_ROW).copy().view(_ROW))
 
 
-def failure_name(simulation: Simulation, notice: Notice) -> str | None:
-    """The name of the failure that a FAIL or REPAIR notice is about. None for maintenance or an outage."""
+def failure_of(simulation: Simulation, notice: Notice) -> Failure | None:
+    """The failure that a FAIL or REPAIR notice is about. None for maintenance or an outage."""
     block = simulation.block
     if block["modes"]["cause"][notice.value] != Cause.FAILURE:
         return None
     station = list(simulation.factory.plant.stations.values())[notice.station]
     position = notice.value - int(block["machines"]["first_mode"][notice.machine])
-    return station.failures[position].name
+    return station.failures[position]
 
 
 def _notice(time: int, kind: int, *rest: int) -> Notice:

@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from floorsweep.core.errors import InputError
 from floorsweep.sweep.cli.common import Events, File, Horizon, Json, Out, Set, Tracking, command, settings_from, show
 
 
@@ -27,13 +26,11 @@ def forecast(
 ) -> None:
     """Forecast from the floor's state at the end of an event log."""
     from floorsweep.sweep import api
-    from floorsweep.sweep.reporting import terminal
+    from floorsweep.sweep.twin.terminal import print_forecast
 
     with redirect_stdout(sys.stderr):
-        summary = api.forecast(
-            file, events, horizon, calibrated, settings_from(set), out=out, tracking=tracking
-        ).summary
-    show(summary, as_json, lambda: terminal.forecast(summary))
+        found = api.forecast(file, events, horizon, calibrated, settings_from(set), out=out, tracking=tracking)
+    show(found.summary, as_json, lambda: print_forecast(found.details))
 
 
 @command
@@ -45,12 +42,13 @@ def calibrate(
     as_json: Json = False,
 ) -> None:
     """Write the study with its times fitted to an event log."""
-    from floorsweep.sweep.reporting import terminal
     from floorsweep.sweep.study.study import Study
-    from floorsweep.sweep.twin.outlook import write_calibrated
+    from floorsweep.sweep.twin import commands
+    from floorsweep.sweep.twin.terminal import print_calibration
 
-    summary = write_calibrated(Study(file, settings_from(set)), events, out or file.with_suffix(".fitted.yaml"))
-    show(summary, as_json, lambda: terminal.calibration(summary))
+    study = Study(file, settings_from(set))
+    found = commands.calibrate(study, events, out or file.with_suffix(".fitted.yaml"))
+    show(found.to_dict(), as_json, lambda: print_calibration(found))
 
 
 @command
@@ -64,7 +62,8 @@ def twin(
     ] = None,
     horizon: Horizon = "2 h",
     every: Annotated[
-        str, typer.Option(help="Floor time between forecasts; a failure brings one at once.", metavar="TIME")
+        str,
+        typer.Option(help="Floor time between forecasts; a failure or a repair brings one at once.", metavar="TIME"),
     ] = "5",
     patience: Annotated[
         str, typer.Option(help="How late an event may come and still be put in order.", metavar="TIME")
@@ -83,20 +82,21 @@ def twin(
     from floorsweep.sweep.storage.folder import Folder, default_folder
     from floorsweep.sweep.study.study import Study
     from floorsweep.sweep.tracking.stores import store_uri
-    from floorsweep.sweep.twin.outlook import horizon_minutes
-    from floorsweep.sweep.twin.service import Service
+    from floorsweep.sweep.twin.commands import horizon_minutes
+    from floorsweep.sweep.twin.live.service import ServiceOptions, run_twin
+    from floorsweep.sweep.twin.live.twin import Schedule
 
     study = Study(file, settings_from(set))
     folder = Folder(out) if out else default_folder(study, "twin")
-    service = Service(
-        study,
-        folder,
-        horizon_minutes(horizon),
-        max(minutes(every), 1e-6),
-        minutes(patience),
-        lambda text: print(text, flush=True),
+    schedule = Schedule(horizon=horizon_minutes(horizon), every=max(minutes(every), 1e-6), patience=minutes(patience))
+    options = ServiceOptions(
+        events=events,
+        publish=publish,
+        tracking_uri=store_uri(tracking),
+        port=port if page else None,
+        idle_exit=idle_exit,
     )
-    service.run(events, publish, store_uri(tracking), port if page else None, idle_exit)
+    run_twin(study, folder, schedule, options, say=lambda text: print(text, flush=True))
 
 
 @command
@@ -111,24 +111,12 @@ def feed(
     set: Set = None,
 ) -> None:
     """Write the events of a simulated floor, to try the twin on."""
-    import time
-    from contextlib import closing
-
     from floorsweep.core.times import minutes
-    from floorsweep.sweep.storage.ownership import check_writable
     from floorsweep.sweep.study.study import Study
-    from floorsweep.sweep.twin.feed import simulated_events
-    from floorsweep.sweep.twin.streams import file_of, sink
+    from floorsweep.sweep.twin.feed import check_target, send_events, simulated_events
 
-    if log := file_of(to):
-        check_writable(log.parent, "--to")
-        if log.exists():
-            raise InputError(f"{to} exists, and made-up events must not get into a real log. Give another --to.")
-    events = simulated_events(
-        Study(file, settings_from(set)), minutes(length), settings_from(change, "--change"), minutes(length) / 2
-    )
-    with closing(sink(to)) as target:
-        began = time.monotonic()
-        for event in events:
-            time.sleep(max(began + 60 * event["time"] / speed - time.monotonic(), 0) if speed else 0)
-            target.publish(event.get("station", ""), event)
+    check_target(to)
+    study = Study(file, settings_from(set))
+    duration = minutes(length)
+    events = simulated_events(study, duration, settings_from(change, "--change"), change_at=duration / 2)
+    send_events(events, to, speed)

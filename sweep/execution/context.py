@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from floorsweep.agents.networks import compile_lockstep
 from floorsweep.core.analysis.metrics import Metrics
@@ -18,7 +17,6 @@ from floorsweep.sweep.execution.evaluator import metrics_of
 from floorsweep.sweep.execution.executor import Executor
 from floorsweep.sweep.execution.pilots import PilotRuns
 from floorsweep.sweep.execution.progress import Display
-from floorsweep.sweep.results import Estimate
 from floorsweep.sweep.storage.folder import Folder, default_folder
 from floorsweep.sweep.storage.replications import RunConditions
 from floorsweep.sweep.storage.result_tables import ResultTables
@@ -113,7 +111,3 @@ def _compile(study: Study, display: Display) -> None:
         compile_kernel(display.compiling)
     if study.devices:
         compile_lockstep(lambda: display.stage("Compiling the kernel for networks, once for this machine", slow=True))
-
-
-def figure(mean: float, half_width: float) -> dict[str, Any]:
-    return Estimate.from_floats(mean, half_width).to_dict()

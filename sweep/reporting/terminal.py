@@ -1,14 +1,11 @@
 """Printing text and tables."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
-
-from floorsweep.core.times import spelled
 
 MOST_ROWS = 30
 
@@ -42,31 +39,3 @@ def table(rows: list[list[str]], words: int = 1, most: int = MOST_ROWS) -> None:
 def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
         say(f"Warning: {warning}", "yellow")
-
-
-def forecast(summary: Any) -> None:
-    from floorsweep.sweep.twin import tables
-
-    when = summary["date"] or f"minute {summary['time']:,.6g}"
-    say(
-        f"{summary['name']}: the {spelled(summary['horizon'])} from {when}, "
-        f"in {summary['replications']:,} replications",
-        "bold",
-    )
-    say(
-        f"{summary['open_orders']:,} orders are open"
-        + (f"; down: {', '.join(summary['down'])}." if summary["down"] else ".")
-    )
-    for rows in (tables.figures(summary), tables.loads(summary), tables.at_risk(summary), tables.calibration(summary)):
-        table(rows, 2, 15)
-    if summary["advice"]:
-        say(f"\n{summary['advice']['text']}", "bold")
-    warn(summary["warnings"])
-
-
-def calibration(summary: Any) -> None:
-    from floorsweep.sweep.twin import tables
-
-    table(tables.calibration(summary), most=200)
-    warn(summary["warnings"])
-    say(f"\nThe fitted study: {summary['out']}")

@@ -16,9 +16,19 @@ from floorsweep.sweep.results.bottleneck import (
     WipCurve,
     WipHistory,
 )
+from floorsweep.sweep.results.calibration import Calibration, Drift, FittedTime
 from floorsweep.sweep.results.check import Check, ResourceLoad, ResourceName, Shortfall
 from floorsweep.sweep.results.designs import DesignFailure, DesignResult, ListedDesign, NumberedDesign
 from floorsweep.sweep.results.estimates import ConstraintResult, Estimate, Verdict
+from floorsweep.sweep.results.forecast import (
+    Accuracy,
+    Advice,
+    Forecast,
+    ForecastSummary,
+    LiveForecast,
+    MetricForecast,
+    OrderAtRisk,
+)
 from floorsweep.sweep.results.recommendation import (
     BorderlineDesign,
     Challenger,
@@ -46,10 +56,13 @@ from floorsweep.sweep.results.summaries import (
 )
 
 __all__ = [
+    "Accuracy",
+    "Advice",
     "AnySummary",
     "BorderlineDesign",
     "Bottleneck",
     "BottleneckVerdict",
+    "Calibration",
     "Candidate",
     "CandidateGain",
     "CandidateKind",
@@ -61,16 +74,23 @@ __all__ = [
     "DesignFailure",
     "DesignResult",
     "DesignSpaceSummary",
+    "Drift",
     "Estimate",
     "FailedCandidate",
+    "FittedTime",
     "Floor",
+    "Forecast",
+    "ForecastSummary",
     "Gain",
     "GoalName",
     "Importance",
     "JointGain",
     "ListedDesign",
+    "LiveForecast",
+    "MetricForecast",
     "NumberedDesign",
     "OptimizeSummary",
+    "OrderAtRisk",
     "ProgressPoint",
     "Recommendation",
     "ResourceLoad",

@@ -105,24 +105,3 @@ class Result(Generic[SummaryType]):
     def __repr__(self) -> str:
         details = self.details
         return f"<Result of {details.command} '{details.name}': {scope_text(details)}; in {self.folder}>"
-
-
-class Forecast:
-    def __init__(self, summary: dict[str, Any]) -> None:
-        self.summary = summary
-
-    @property
-    def metrics(self) -> "pd.DataFrame":
-        """As a result's, with the ends `low` and `high` of each 90% prediction interval."""
-        figures = self.summary["metrics"]
-        low, high = zip(*(figure["interval"] or (None, None) for figure in figures.values()), strict=True)
-        estimates = {name: Estimate.model_validate(figure) for name, figure in figures.items()}
-        return estimates_frame(estimates, self.summary["units"]).assign(low=list(low), high=list(high))
-
-    @property
-    def at_risk(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame(
-            self.summary["at_risk"], columns=["order", "product", "due", "late", "delivery", "interval"]
-        )

@@ -2,14 +2,12 @@
 
 import json
 import os
-import re
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-import yaml
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
@@ -88,12 +86,6 @@ class Folder:
             content = json.dumps(content, indent=1).encode()
         with self.writing(name) as file:
             file.write(content)
-
-    def manifest(self) -> dict[str, Any]:
-        return self.read_manifest().model_dump(exclude_unset=True)
-
-    def note(self, **facts: Any) -> None:
-        self.write(MANIFEST, self.manifest() | facts)
 
     def _stored_manifest(self) -> Manifest | None:
         content = self.read(MANIFEST)
@@ -294,12 +286,3 @@ def _can_go_on_in(folder: Folder, study: Study) -> bool:
     if has_ended and study.runs_code:  # the code's inputs may have changed
         return False
     return folder.read_manifest().may_go_on
-
-
-class Dumper(yaml.SafeDumper):
-    """Quotes the text that the study reader, with its YAML 1.2 numbers, would not take for text."""
-
-
-Dumper.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"[-+]?[.0-9]+([eE][-+]?[0-9]+)?$"), list("-+.0123456789")
-)

@@ -1,74 +1,99 @@
-"""A forecast's tables, as rows of text with a header first."""
+"""A forecast's tables, for the terminal and the live page. Each is rows of text with a header first, or is empty."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Sequence
 
 from floorsweep.core.analysis.metrics import HEADLINE
 from floorsweep.sweep.reporting.wording import plain
 from floorsweep.sweep.results import Estimate
+from floorsweep.sweep.results.calibration import FittedTime
+from floorsweep.sweep.results.forecast import ForecastSummary, OrderAtRisk
 from floorsweep.sweep.results.naming import unit_name
 
-Summary = Mapping[str, Any]
-Rows = list[list[str]]
+Table = list[list[str]]
+_LEFT_OUT = {"unfinished", "flow_time", "delivery_time_p95"}
 
 
-def _row(forecast: Summary, name: str, title: str) -> list[str]:
-    figure, unit = forecast["metrics"][name], forecast["units"][name]
-    ends = [f"{end * (100 if unit == 'share' else 1):,.1f}" for end in figure["interval"] or []]
-    return [title, unit_name(unit), plain(Estimate.model_validate(figure), unit), " to ".join(ends)]
+def is_load(metric: str) -> bool:
+    """Whether it is a station's or a crew's share of time at work."""
+    return metric.endswith((".busy", ".working"))
 
 
-def figures(forecast: Summary) -> Rows:
-    names = [
-        name
-        for name in forecast["metrics"]
-        if name in HEADLINE and name not in {"unfinished", "flow_time", "delivery_time_p95"}
-    ]
-    return [["Metric", "Unit", "Expected", "90% of outcomes"], *(_row(forecast, name, name) for name in names)]
+def forecast_tables(forecast: ForecastSummary) -> list[Table]:
+    """Those that have something to show."""
+    tables = [_headline(forecast), _loads(forecast), _at_risk(forecast.at_risk), fitted_times(forecast.calibration)]
+    return [table for table in tables if table]
 
 
-def loads(forecast: Summary) -> Rows:
-    names = sorted(
-        (name for name in forecast["metrics"] if name.endswith((".busy", ".working"))),
-        key=lambda name: -(forecast["metrics"][name]["mean"] or 0),
-    )
-    return [
-        ["Load", "Unit", "Expected", "90% of outcomes"],
-        *(
-            _row(forecast, name, name.partition(".")[2].rpartition(".")[0] + " (crew)" * name.startswith("crews"))
-            for name in names
-        ),
-    ]
+def _metric_row(forecast: ForecastSummary, name: str, title: str) -> list[str]:
+    metric = forecast.metrics[name]
+    unit = forecast.units[name]
+    scale = 100 if unit == "share" else 1
+    ends = [f"{end * scale:,.1f}" for end in metric.interval or ()]
+    return [title, unit_name(unit), plain(metric, unit), " to ".join(ends)]
 
 
-def at_risk(forecast: Summary) -> Rows:
-    rows = []
-    for order in forecast["at_risk"]:
-        times = order.get("dates") or [
-            time if time is None else f"{time:,.1f}" for time in (order["due"], order["delivery"], *order["interval"])
-        ]
-        due, middle, low, high = (str(time or "not soon").replace("T", " ")[:16] for time in times)
-        rows.append([order["order"], order["product"], f"{order['late']:.0%}", due, middle, f"{low} to {high}"])
-    return [["Order at risk", "Product", "Chance late", "Due", "Expected", "90% of outcomes"], *rows] if rows else []
+def _headline(forecast: ForecastSummary) -> Table:
+    table = [["Metric", "Unit", "Expected", "90% of outcomes"]]
+    for name in forecast.metrics:
+        if name in HEADLINE and name not in _LEFT_OUT:
+            table.append(_metric_row(forecast, name, name))
+    return table
 
 
-def calibration(summary: Summary) -> Rows:
-    rows = []
-    for found in summary["calibration"]:
-        drift = (
-            found["drift"]
-            and f"drift at minute {found['drift']['since']:,.0f}, from {found['drift']['mean_before']:.3g}"
-        )
-        remark = drift or (
-            "too few to use" if not found["used"] else "differs from the study" if found["differs"] else ""
-        )
-        rows.append(
-            [
-                found["path"],
-                "none" if found["stated"] is None else f"{found['stated']:.4g}",
-                plain(Estimate.model_validate(found)),
-                f"{found['observations']:,}",
-                remark,
-            ]
-        )
-    return [["Mean time (min)", "In the study", "Observed", "Count", "Remark"], *rows] if rows else []
+def _loads(forecast: ForecastSummary) -> Table:
+    table = [["Load", "Unit", "Expected", "90% of outcomes"]]
+    names = [name for name in forecast.metrics if is_load(name)]
+    for name in sorted(names, key=lambda name: -(forecast.metrics[name].mean or 0)):
+        group, _, rest = name.partition(".")
+        title = rest.rpartition(".")[0]
+        if group == "crews":
+            title += " (crew)"
+        table.append(_metric_row(forecast, name, title))
+    return table
+
+
+def _at_risk(orders: Sequence[OrderAtRisk]) -> Table:
+    if not orders:
+        return []
+    table = [["Order at risk", "Product", "Chance late", "Due", "Expected", "90% of outcomes"]]
+    for order in orders:
+        due, delivery, low, high = (_time_text(time) for time in order.dates or order.times)
+        table.append([order.order, order.product, f"{order.late:.0%}", due, delivery, f"{low} to {high}"])
+    return table
+
+
+def _time_text(time: str | float | None) -> str:
+    if time is None:
+        return "not soon"
+    if isinstance(time, str):
+        return time.replace("T", " ")[:16]  # a date, without its seconds
+    return f"{time:,.1f}"
+
+
+def fitted_times(times: Sequence[FittedTime]) -> Table:
+    """What calibration has found."""
+    if not times:
+        return []
+    table = [["Mean time (min)", "In the study", "Observed", "Count", "Remark"]]
+    for time in times:
+        stated = "none" if time.stated is None else f"{time.stated:.4g}"
+        observed = plain(Estimate(mean=time.mean, half_width=time.half_width))
+        table.append([time.path, stated, observed, f"{time.observations:,}", _remark(time)])
+    return table
+
+
+def _remark(time: FittedTime) -> str:
+    if time.drift:
+        return f"drift at minute {time.drift.since:,.0f}, from {time.drift.mean_before:.3g}"
+    if not time.used:
+        return "too few to use"
+    if time.differs:
+        return "differs from the study"
+    return ""
+
+
+def down_text(forecast: ForecastSummary) -> str:
+    """The end of a sentence about the floor's state."""
+    if forecast.down:
+        return f"; down: {', '.join(forecast.down)}."
+    return "."

@@ -1,6 +1,6 @@
 """Choosing what the kernel logs, and reading the log."""
 
-from floorsweep.core.engine.event_log import Notice, Notices, failure_name, listen, listen_also, take_notices
+from floorsweep.core.engine.event_log import Notice, Notices, failure_of, listen, listen_also, take_notices
 from floorsweep.core.engine.simulation import Simulation
 from floorsweep.core.kernel import state
 from floorsweep.core.kernel.codes import TICKS_PER_MINUTE, Note, Status
@@ -63,4 +63,6 @@ def test_a_failure_has_its_name_and_an_outage_has_none():
     simulation = begun(failures=failures, outages={"at": 1, "for": 1})
     listen(simulation, {Note.FAIL})
     simulation.advance(8 * TICKS_PER_MINUTE)
-    assert [failure_name(simulation, notice) for notice in take_notices(simulation)] == [None, "jam"]
+    planned, unplanned = (failure_of(simulation, notice) for notice in take_notices(simulation))
+    assert planned is None
+    assert unplanned.name == "jam"

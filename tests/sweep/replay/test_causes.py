@@ -1,5 +1,6 @@
 """The causes that `explain` gives, in plants small enough to work out by hand."""
 
+import pytest
 import yaml
 from helpers import book, write
 
@@ -149,3 +150,19 @@ def test_a_repair_waits_for_its_own_crew_except_during_an_outage():
         "1. on a machine of press > press was down > waiting for fitters": 2 + 5,
         "1. on a machine of press > press was down > the repair or planned stop itself": 1 + 3,
     }
+
+
+def test_an_order_that_waits_for_a_loaded_vehicle_is_told_what_holds_it():
+    study = {
+        "stations": {
+            "haul": {"time": 0, "machines": 2, "crew": "agvs", "trip": {"from": "a", "to": "b"}},
+            "oven": {"time": 20, "buffer": 0},
+        },
+        "crews": {"agvs": {"size": 1, "home": "a"}},
+        "paths": [{"from": "a", "to": "b", "time": 1}],
+        "demand": {"orders": book("1,part,0", "2,part,0", "3,part,0")},
+    }
+    causes = floorsweep.explain(study, 3).causes
+    held = sum(cause.minutes for _, cause in causes.lines() if cause.text == "holding a load that oven could not take")
+    # From 3 to 21 the vehicle holds order 2. Of the two machines that order 3 waits for, one has no vehicle.
+    assert (causes.minutes, held) == pytest.approx((61, 9))

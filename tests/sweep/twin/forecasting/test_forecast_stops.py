@@ -1,9 +1,9 @@
-"""Forecasts of failures, maintenance and outages, from what a log tells of each machine. And stops as causes."""
+"""Forecasts of failures, maintenance and outages, from what a log tells of each machine."""
 
 import json
 
 import pytest
-from helpers import book, write
+from helpers import write
 from scipy.integrate import quad
 from scipy.stats import weibull_min
 
@@ -96,19 +96,3 @@ def test_lives_that_maintenance_cuts_short_are_not_fitted():
     write("log.jsonl", "".join(json.dumps(event) + "\n" for event in events))
     found = floorsweep.calibrate(study, "log.jsonl", "fitted.yaml")
     assert found["path"].tolist() == ["stations.m.failures.repair", "stations.m.time"]
-
-
-def test_an_order_that_waits_for_a_loaded_vehicle_is_told_what_holds_it():
-    study = {
-        "stations": {
-            "haul": {"time": 0, "machines": 2, "crew": "agvs", "trip": {"from": "a", "to": "b"}},
-            "oven": {"time": 20, "buffer": 0},
-        },
-        "crews": {"agvs": {"size": 1, "home": "a"}},
-        "paths": [{"from": "a", "to": "b", "time": 1}],
-        "demand": {"orders": book("1,part,0", "2,part,0", "3,part,0")},
-    }
-    causes = floorsweep.explain(study, 3).causes
-    held = sum(cause.minutes for _, cause in causes.lines() if cause.text == "holding a load that oven could not take")
-    # From 3 to 21 the vehicle holds order 2. Of the two machines that order 3 waits for, one has no vehicle.
-    assert (causes.minutes, held) == pytest.approx((61, 9))

@@ -1,0 +1,1 @@
+"""The state of the real floor, rebuilt from its events."""

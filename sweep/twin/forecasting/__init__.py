@@ -1,0 +1,1 @@
+"""Running the plant on from the present state of the floor, and comparing alternatives from there."""

@@ -1,0 +1,1 @@
+"""The twin as a service: following a stream of events, and publishing forecasts as they come."""

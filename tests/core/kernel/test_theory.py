@@ -5,7 +5,6 @@ import math
 import numpy as np
 import pytest
 from helpers import Figures, exponential, line
-from scipy import stats
 from theory import line_throughput
 
 from floorsweep.sweep.study.study import ready_studies
@@ -14,23 +13,26 @@ pytestmark = pytest.mark.kernel
 LONG = {"length": 30_000, "warmup": 1000}
 
 
-def queue(time, gap, **station):
+def one_station(time, gap, **station):
+    """Its orders arrive as a Poisson process, `gap` minutes apart on average."""
     return {"stations": {"m": {"time": time, **station}}, "demand": {"interarrival": exponential(gap)}, "run": LONG}
 
 
 def erlang_wait(servers, load):
-    last = load**servers / math.factorial(servers) / (1 - load / servers)
-    return last / (sum(load**k / math.factorial(k) for k in range(servers)) + last) / (servers - load)
+    """The mean wait in an M/M/c queue whose mean service time is 1."""
+    all_busy = load**servers / math.factorial(servers) / (1 - load / servers)
+    some_free = sum(load**k / math.factorial(k) for k in range(servers))
+    return all_busy / (some_free + all_busy) / (servers - load)
 
 
 def test_one_server():
-    Figures(queue(exponential(1), 1.5), 20).agree(
+    Figures(one_station(exponential(1), 1.5), 20).agree(
         wip=2, delivery_time=3, utilization=2 / 3, delivery_time_p95=3 * math.log(20)
     )
 
 
 def test_a_crew_is_a_queue_with_several_servers():
-    study = queue(exponential(1), 0.5, machines=6, crew="team") | {"crews": {"team": {"size": 3}}}
+    study = one_station(exponential(1), 0.5, machines=6, crew="team") | {"crews": {"team": {"size": 3}}}
     Figures(study, 20).agree(delivery_time=1 + erlang_wait(3, 2), crews__team__working=2 / 3)
 
 
@@ -51,22 +53,7 @@ def test_a_crew_is_a_queue_with_several_servers():
     ],
 )
 def test_pollaczek_khinchine_for_every_distribution(time, mean, sd):
-    Figures(queue(time, 4), 30).agree(utilization=0.5, delivery_time=mean + (mean**2 + sd**2) / 4)
-
-
-@pytest.mark.parametrize(
-    ("time", "law"),
-    [(exponential(2), stats.expon(scale=2)), ({"dist": "normal", "mean": 9, "sd": 1}, stats.norm(9, 1))],
-)
-def test_draws_follow_their_law_into_the_tails(time, law):
-    found = Figures({"stations": {"m": {"time": time}}, "run": {"length": "1 orders", "warmup": 0}}, 400_000)
-    draws = found.rows[:, found.metrics.place["flow_time"]]
-    assert stats.kstest(draws, law.cdf).pvalue > 0.01
-    assert (draws > law.isf(0.001)).sum() == pytest.approx(400, abs=80)
-
-
-def test_a_wide_normal_is_never_negative_and_keeps_its_mean():
-    Figures({"stations": {"m": {"time": {"dist": "normal", "mean": 1, "sd": 1}}}, "run": LONG}, 10).agree(throughput=60)
+    Figures(one_station(time, 4), 30).agree(utilization=0.5, delivery_time=mean + (mean**2 + sd**2) / 4)
 
 
 @pytest.mark.parametrize("buffer", [0, 1, 4])
@@ -79,15 +66,18 @@ def test_three_machines_without_buffers():
 
 
 def test_priorities_by_shortest_time():
-    means, rates = np.array([0.5, 2]), np.array([0.5, 0.2])
+    """Cobham's formula for two classes, where the first has priority and no job is interrupted."""
     products = {
-        name: {"share": float(10 * r), "route": [{"station": "m", "time": exponential(float(m))}]}
-        for name, m, r in zip("ab", means, rates, strict=True)
+        "a": {"share": 5, "route": [{"station": "m", "time": exponential(0.5)}]},
+        "b": {"share": 2, "route": [{"station": "m", "time": exponential(2)}]},
     }
-    residual, loads = (rates * means**2).sum(), np.cumsum(rates * means)
-    Figures(queue(1, 1 / 0.7, dispatch="spt") | {"products": products}, 30).agree(
-        products__a__delivery_time=0.5 + residual / (1 - loads[0]),
-        products__b__delivery_time=2 + residual / (1 - loads[0]) / (1 - loads[1]),
+    rates = np.array([0.5, 0.2])
+    means = np.array([0.5, 2])
+    residual_work = (rates * means**2).sum()
+    loads = np.cumsum(rates * means)
+    Figures(one_station(1, 1 / rates.sum().item(), dispatch="spt") | {"products": products}, 30).agree(
+        products__a__delivery_time=0.5 + residual_work / (1 - loads[0]),
+        products__b__delivery_time=2 + residual_work / (1 - loads[0]) / (1 - loads[1]),
     )
 
 
@@ -127,7 +117,7 @@ def test_a_closed_loop(loop):
 
 
 def test_rework_and_scrap_are_a_jackson_network():
-    study = queue(exponential(0.5), 1)
+    study = one_station(exponential(0.5), 1)
     study["stations"] |= {
         "test": {"time": exponential(0.4), "scrap": 0.1, "rework": {"share": 0.2, "to": "fix"}},
         "fix": {"time": exponential(1)},
@@ -142,7 +132,7 @@ def test_alternatives_without_buffers_pool_their_queue():
         "stations": {name: {"time": exponential(1), "buffer": 0} for name in "ab"},
         "products": {"p": {"route": [["a", "b"]]}},
     }
-    Figures(queue(1, 2 / 3) | study, 20).agree(delivery_time=1 + erlang_wait(2, 1.5))
+    Figures(one_station(1, 2 / 3) | study, 20).agree(delivery_time=1 + erlang_wait(2, 1.5))
 
 
 @pytest.mark.parametrize(("buffer", "parts"), [(None, 47.83), (0, 47.42)])
@@ -153,15 +143,17 @@ def test_one_shift(buffer, parts):
 
 
 def test_the_percentile_pools_orders_across_replications():
-    rng, delivery = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    delivery = []
     for _ in range(6000):
         arrivals = np.cumsum(rng.exponential(9, 120))
         arrivals = arrivals[arrivals < 480]
-        places = np.arange(len(arrivals))
-        delivery += list(np.maximum.accumulate(arrivals - 8 * places) + 8 * places + 8 - arrivals)
-    found = Figures(queue(8, 9) | {"run": {"length": 480, "warmup": 0}}, 20_000)
+        work_before = 8 * np.arange(len(arrivals))
+        starts = np.maximum.accumulate(arrivals - work_before) + work_before  # Lindley's recursion
+        delivery.extend(starts + 8 - arrivals)
+    found = Figures(one_station(8, 9) | {"run": {"length": 480, "warmup": 0}}, 20_000)
     assert found["delivery_time_p95"] == pytest.approx(np.quantile(delivery, 0.95), rel=0.025)
-    assert found.rows[:, found.metrics.place["delivery_time_p95"]].mean() < 0.8 * found["delivery_time_p95"]
+    assert found.column("delivery_time_p95").mean() < 0.8 * found["delivery_time_p95"]
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,10 @@ ROADS = {
 
 
 def weibull(mean, sd):
-    shape = optimize.brentq(lambda k: stats.weibull_min.std(k) / stats.weibull_min.mean(k) - sd / mean, 0.2, 50)
+    def excess_variation(shape):
+        return stats.weibull_min.std(shape) / stats.weibull_min.mean(shape) - sd / mean
+
+    shape = optimize.brentq(excess_variation, 0.2, 50)
     return stats.weibull_min(shape, scale=mean / special.gamma(1 + 1 / shape))
 
 
@@ -26,13 +29,15 @@ def machine(run, demand=None, **station):
 
 
 def simulated(study, name="stations.m.down"):
+    """A metric's mean and half-width from the whole `simulate` command, which settles the automatic warm-up."""
     mean, half_width, _ = floorsweep.simulate(study, **LOCAL).metrics.loc[name]
     return mean, half_width
 
 
-def agrees(study, truth, name="stations.m.down"):
+def assert_agrees(study, truth, name="stations.m.down"):
     mean, half_width = simulated(study, name)
-    assert abs(mean - truth) <= 2 * half_width <= 0.08 * truth, (mean, half_width, truth)
+    assert abs(mean - truth) <= 2 * half_width, (mean, half_width, truth)
+    assert 2 * half_width <= 0.08 * truth, (mean, half_width, truth)
 
 
 @pytest.mark.parametrize("clock", ["busy", "calendar"])
@@ -59,7 +64,7 @@ def test_a_window_shorter_than_a_life_sees_the_long_run_share_of_downtime(life, 
 def test_a_machine_that_orders_pace_fails_once_per_life_of_work():
     study = machine({"length": 100, "replications": 20_000}, {"interarrival": 20}, time=5)
     study["stations"]["m"]["failures"] = {"between": WEAR, "repair": 40}
-    agrees(study, 0.25 * 40 / 200)
+    assert_agrees(study, 0.25 * 40 / 200)
 
 
 @pytest.mark.parametrize("age", [0, 150])
@@ -70,7 +75,8 @@ def test_a_given_age_holds_at_the_start(age, warmup, clock):
     law = weibull(200, 60)
     up = integrate.quad(lambda time: law.sf(age + time) / law.sf(age), 0, 150)[0]
     failure = {"between": WEAR, "repair": 150, "age": age, "clock": clock}
-    agrees(machine({"length": 150, "warmup": warmup, "replications": 30_000}, time=7, failures=failure), 1 - up / 150)
+    study = machine({"length": 150, "warmup": warmup, "replications": 30_000}, time=7, failures=failure)
+    assert_agrees(study, 1 - up / 150)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +89,7 @@ def test_a_given_age_holds_at_the_start(age, warmup, clock):
     ],
 )
 def test_the_automatic_window_falls_anywhere_between_two_stops(stop):
-    agrees(machine({"length": 50, "replications": 20_000}, time=5, **stop), 1 / 6)
+    assert_agrees(machine({"length": 50, "replications": 20_000}, time=5, **stop), 1 / 6)
 
 
 @pytest.mark.parametrize("length", [1000, "1000 orders"])
@@ -155,6 +161,7 @@ def test_machines_take_turns_on_the_busy_clock_too():
 
 
 def renewed(run, every, clock, **more):
+    """A machine whose wear a service undoes. Each failure scraps a job, so `scrapped` counts the failures."""
     failure = {"name": "wear", "between": WEAR, "repair": 0.1, "job": "scrap"}
     plan = {"every": every, "for": 0, "clock": clock, "renews": "wear"}
     return machine(run, failures=failure, maintenance=plan, **more)
@@ -164,7 +171,8 @@ def failures_within(time):
     """The renewal function, from the sum of up to four lives."""
     grid = np.linspace(0, time, 2001)
     step = np.diff(weibull(200, 60).cdf(grid))
-    density, total = step, 0
+    density = step
+    total = 0
     for _ in range(4):
         total += density.sum()
         density = np.convolve(density, step)[: len(step)]
@@ -174,18 +182,19 @@ def failures_within(time):
 @pytest.mark.parametrize("every", [150, 400])
 def test_maintenance_renews_the_failures_that_it_names(every):
     study = renewed({"length": 100, "replications": 40_000}, every, "busy", time=0.5)
-    agrees(study, 60 * failures_within(every) / every, "stations.m.scrapped")
+    assert_agrees(study, 60 * failures_within(every) / every, "stations.m.scrapped")
 
 
 def test_maintenance_by_the_calendar_renews_wear_on_the_busy_clock():
     study = renewed({"length": 200, "replications": 40_000}, 600, "calendar", demand={"interarrival": 4})
-    agrees(study, 60 * failures_within(150) / 600, "stations.m.scrapped")
+    assert_agrees(study, 60 * failures_within(150) / 600, "stations.m.scrapped")
 
 
 def test_a_run_from_empty_starts_with_the_age_since_the_last_service():
     study = renewed({"length": 49.9, "warmup": 0}, 200, "calendar")
     study["stations"]["m"]["maintenance"]["first"] = 50
-    Figures(study, 20_000).agree(stations__m__scrapped=60 * (failures_within(199.9) - failures_within(150)) / 49.9)
+    failures = failures_within(199.9) - failures_within(150)
+    Figures(study, 20_000).agree(stations__m__scrapped=60 * failures / 49.9)
 
 
 def test_only_the_named_failure_is_renewed():

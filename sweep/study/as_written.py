@@ -4,7 +4,7 @@ The values are read from the plant with all defaults and inherited values filled
 study, and kept only where that gives the same plant again.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from floorsweep.core.errors import InputError, Place
@@ -13,14 +13,14 @@ from floorsweep.core.model.distributions import PARAMETERS, Distribution
 from floorsweep.core.model.factory import Factory
 from floorsweep.core.model.plant import Batch, Crew, Option, Setup, Station
 from floorsweep.core.model.policies import FEATURES, Network, Policy
-from floorsweep.sweep.study.document import NAMED_SECTIONS, value_at
+from floorsweep.sweep.study.document import NAMED_SECTIONS, Changes, value_at
 from floorsweep.sweep.study.space import Variable
 
-Reader = Callable[[Mapping[Place, Any]], Factory | Spec]
+ModelReader = Callable[[Changes], Factory | Spec]
 _UNKNOWN = object()
 
 
-class Resolved:
+class ResolvedData:
     """A plant or a model as plain data, in which two ways of writing one thing look the same."""
 
     def __init__(self, model: Factory | Spec) -> None:
@@ -43,8 +43,9 @@ class Resolved:
     def _head(self, place: Place) -> Place:
         if not isinstance(self._model, Factory) or place[0] not in NAMED_SECTIONS:
             return place[:1]
-        is_table = place[0] == "products" and not self._model.plant.products
-        return place[:1] if is_table else place[:2]
+        if place[0] == "products" and not self._model.plant.products:  # they come from a table
+            return place[:1]
+        return place[:2]
 
     def _resolve(self, head: Place) -> Any:
         if not isinstance(self._model, Factory):
@@ -55,7 +56,9 @@ class Resolved:
         entries = self._model.products if section == "products" else getattr(self._model.plant, section)
         if len(head) == 1:
             return {name: _entry(self._model, section, name) for name in entries}
-        return _entry(self._model, section, str(head[1])) if head[1] in entries else _UNKNOWN
+        if head[1] not in entries:
+            return _UNKNOWN
+        return _entry(self._model, section, str(head[1]))
 
 
 def _child(value: Any, step: str | int) -> Any:
@@ -75,7 +78,9 @@ def _entry(factory: Factory, section: str, name: str) -> Any:
     entry = getattr(factory.plant, section)[name]
     if isinstance(entry, Station):
         return _station(factory, name, entry)
-    return _crew(entry) if isinstance(entry, Crew) else _data(entry)
+    if isinstance(entry, Crew):
+        return _crew(entry)
+    return _data(entry)
 
 
 def _station(factory: Factory, name: str, station: Station) -> dict[str, Any]:
@@ -151,8 +156,9 @@ def _as_typed(value: Any) -> Any:
     if isinstance(value, dict) and value.get("dist") == "constant":
         value = value["mean"]
     elif isinstance(value, dict) and value.get("rule"):
-        is_bare = value == _data(Policy.model_construct(rule=value["rule"]))
-        value = value["rule"] if is_bare else None
+        if value != _data(Policy.model_construct(rule=value["rule"])):
+            return None
+        value = value["rule"]
     if isinstance(value, float):
         return int(value) if value.is_integer() else float(f"{value:.13g}")
     return value if isinstance(value, str | int) else None
@@ -161,11 +167,11 @@ def _as_typed(value: Any) -> Any:
 class WrittenDesign:
     """`read` gives the plant or model with some values put in."""
 
-    def __init__(self, subject: Any, variables: Sequence[Variable], model: Factory | Spec, read: Reader) -> None:
+    def __init__(self, subject: Any, variables: Sequence[Variable], model: Factory | Spec, read: ModelReader) -> None:
         self._subject = subject
         self._variables = variables
         self._read = read
-        self._base = Resolved(model)
+        self._base = ResolvedData(model)
         self._written = {variable.place: value_at(subject, variable.place) for variable in variables}
 
     def values(self) -> list[Any]:
@@ -181,7 +187,7 @@ class WrittenDesign:
             found[place] = self._written[place]
         return list(found.values())
 
-    def is_given_by(self, changes: Mapping[Place, Any]) -> bool:
+    def is_given_by(self, changes: Changes) -> bool:
         """Whether these values, put into the study, leave its plant as it is."""
         if all(value is not None and value == self._written[place] for place, value in changes.items()):
             return True
@@ -197,20 +203,22 @@ class WrittenDesign:
         found: dict[Place, Any] = {}
         variables = [variable for variable in variables if self._base.at(variable.place) is not _UNKNOWN]
         position = 0
-        while variables := [v for v in variables if v.place not in found and position < len(v.values)]:
+        while True:
+            variables = [one for one in variables if one.place not in found and position < len(one.values)]
+            if not variables:
+                return found
             changes = {variable.place: variable.values[position] for variable in variables}
             if plant := self._resolved(changes):
                 found |= {place: value for place, value in changes.items() if plant.at(place) == self._base.at(place)}
             position += 1
-        return found
 
-    def _resolved(self, changes: Mapping[Place, Any]) -> Resolved | None:
+    def _resolved(self, changes: Changes) -> ResolvedData | None:
         try:
-            return Resolved(self._read(changes))
+            return ResolvedData(self._read(changes))
         except InputError:
             return None
 
-    def _side_effects(self, values: Mapping[Place, Any]) -> list[Place]:
+    def _side_effects(self, values: Changes) -> list[Place]:
         """The places where writing a default changes something, as one weight replaces a whole inherited policy."""
         changes = {place: value for place, value in values.items() if value not in (None, self._written[place])}
         if not changes:
@@ -222,5 +230,7 @@ class WrittenDesign:
 
     def _added(self, place: Place) -> Place:
         """The outermost key that setting a value at this place adds to the study."""
-        starts = (place[:size] for size in range(1, len(place)))
-        return next((start for start in starts if value_at(self._subject, start) is None), place)
+        for size in range(1, len(place)):
+            if value_at(self._subject, place[:size]) is None:
+                return place[:size]
+        return place

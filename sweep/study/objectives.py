@@ -11,7 +11,7 @@ import numpy as np
 
 from floorsweep.core.analysis.metrics import ORDER_TIMES, Metrics, kind
 from floorsweep.core.arrays import Floats
-from floorsweep.core.errors import InputError, shown, unknown
+from floorsweep.core.errors import InputError, at, shown, unknown
 from floorsweep.core.fields import Number, Spec, written_as
 from floorsweep.core.times import minutes
 from floorsweep.sweep.study.space import Design, Designs, Space, Variable, label
@@ -33,15 +33,18 @@ class GoalSpec(Spec):
 def _goal(value: Any) -> Any:
     if isinstance(value, str):
         raise InputError(f"say which way: {{minimize: {value}}} or {{maximize: {value}}}.")
-    bare_sum = isinstance(value, dict) and all(isinstance(weight, int | float) for weight in value.values())
-    return {"maximize": value} if bare_sum else value
+    if isinstance(value, dict) and all(isinstance(weight, int | float) for weight in value.values()):
+        return {"maximize": value}
+    return value
 
 
 GoalField = Annotated[GoalSpec, written_as(GoalSpec | dict[str, float], _goal)]
 
 
 def _bound(value: Any) -> Any:
-    return minutes(value) if isinstance(value, str) and not value.strip().endswith("%") else value
+    if isinstance(value, str) and not value.strip().endswith("%"):
+        return minutes(value)
+    return value
 
 
 Bound = Annotated[Number, written_as(float | str, _bound)]
@@ -56,15 +59,18 @@ class Constraint(Spec):
     equals: Bound | None = None
 
     def limits(self) -> tuple[float, float]:
+        """The least and the most that is allowed. An open end is infinite."""
         if (self.sum is None) == (self.metric is None):
             raise InputError("give either `sum` or `metric`.")
-        if self.equals is not None and (self.metric or self.min is not None or self.max is not None):
-            raise InputError("`equals` goes alone, and only with `sum`. Use `min` and `max`.", "equals")
+        has_range = self.min is not None or self.max is not None
         if self.equals is not None:
+            if self.metric or has_range:
+                raise InputError("`equals` goes alone, and only with `sum`. Use `min` and `max`.", "equals")
             return self.equals, self.equals
-        if self.min is None and self.max is None:
+        if not has_range:
             raise InputError("it limits nothing. Add `min` or `max`.")
-        low, high = -np.inf if self.min is None else self.min, np.inf if self.max is None else self.max
+        low = -np.inf if self.min is None else self.min
+        high = np.inf if self.max is None else self.max
         if low > high:
             raise InputError(f"min {low:g} is above max {high:g}. Swap them.")
         return low, high
@@ -72,6 +78,8 @@ class Constraint(Spec):
 
 @dataclass(frozen=True)
 class Goal:
+    """A weighted sum of metrics and of the costs of variables."""
+
     sign: int  # 1 to minimize, -1 to maximize
     metrics: dict[str, float]
     costs: dict[int, Floats]  # by variable and position; the last is the base design's
@@ -84,24 +92,33 @@ class Goal:
 
     def known_gap(self, design: Design, other: Design) -> float:
         """By how much the design's costs make it worse than the other. What is only rounding counts as nothing."""
-        own, others = self._cost(design), self._cost(other)
-        return 0.0 if math.isclose(own, others, rel_tol=1e-12) else self.sign * (own - others)
+        own = self._cost(design)
+        others = self._cost(other)
+        if math.isclose(own, others, rel_tol=1e-12):
+            return 0.0
+        return self.sign * (own - others)
 
     def _cost(self, design: Design) -> float:
-        return sum(float(costs[design[index] if design else -1]) for index, costs in self.costs.items())
+        if not design:  # the study as written
+            return sum(float(costs[-1]) for costs in self.costs.values())
+        return sum(float(costs[design[index]]) for index, costs in self.costs.items())
 
 
 @dataclass(frozen=True)
 class Limit:
+    """One side of a constraint on one metric."""
+
     metric: str
     sign: int  # 1 for a max, -1 for a min
     bound: float
 
     def __str__(self) -> str:
-        return f"{self.metric} {'<=' if self.sign > 0 else '>='} {self.bound:g}"
+        relation = "<=" if self.sign > 0 else ">="
+        return f"{self.metric} {relation} {self.bound:g}"
 
     @property
     def scale(self) -> float:
+        """What an excess is divided by, so that those of different limits can be compared."""
         return abs(self.bound) or 1.0
 
 
@@ -109,11 +126,16 @@ def verdict(excess: float, half_width: float) -> Verdict:
     """`excess` is how far the mean lies on the wrong side of a limit."""
     if excess + half_width <= 1e-12:
         return "meets"
-    return "too close to call" if excess <= half_width or (np.isnan(half_width) and not np.isnan(excess)) else "misses"
+    has_no_interval = np.isnan(half_width) and not np.isnan(excess)
+    if excess <= half_width or has_no_interval:
+        return "too close to call"
+    return "misses"
 
 
 @dataclass(frozen=True)
 class Objectives:
+    """A study's goals and limits, by which its designs are scored."""
+
     goals: list[Goal]
     limits: list[Limit]
 
@@ -144,7 +166,8 @@ class Objectives:
 
     def scores(self, metrics: Metrics, designs: Designs, rows: Floats) -> Floats:
         """By design and replication: each goal as a loss, then each limit's excess. Lower is better in all."""
-        values = dict(zip(self.metrics, np.moveaxis(metrics.pseudo_values(rows, self.metrics), 2, 0), strict=True))
+        by_metric = np.moveaxis(metrics.pseudo_values(rows, self.metrics), 2, 0)
+        values = dict(zip(self.metrics, by_metric, strict=True))
         scores = np.zeros((*rows.shape[:2], len(self.goals) + len(self.limits)))
         for index, goal in enumerate(self.goals):
             scores[..., index] += sum(weight * values[name] for name, weight in goal.metrics.items())
@@ -158,11 +181,14 @@ class Objectives:
 
 def matching(pattern: str, names: Sequence[str]) -> list[str]:
     """The names that a path stands for; `*` is any one name."""
+    if pattern in names:
+        return [pattern]
     form = re.compile(".+".join(map(re.escape, pattern.split("*"))))
-    return [pattern] if pattern in names else [name for name in names if form.fullmatch(name)]
+    return [name for name in names if form.fullmatch(name)]
 
 
 def known_metrics(pattern: str, metrics: Metrics, others: Sequence[str] = ()) -> list[str]:
+    """The metrics, or `others`, that a pattern stands for. One that stands for none is refused."""
     if found := matching(pattern, [*metrics.names, *others]):
         return found
     if kind(pattern) in {"on_time", "tardiness"} and "on_time" not in metrics.names and metrics.helpers:
@@ -170,7 +196,37 @@ def known_metrics(pattern: str, metrics: Metrics, others: Sequence[str] = ()) ->
     raise InputError(unknown("metric or variable" if others else "metric", pattern, [*metrics.names, *others]))
 
 
-def read_goal(spec: GoalSpec, space: Space, metrics: Metrics, base: Sequence[Any]) -> Goal:
+def read_limits(constraints: Sequence[Constraint], metrics: Metrics) -> list[Limit]:
+    """From the constraints that name a metric."""
+    limits = []
+    for index, constraint in enumerate(constraints):
+        if constraint.metric:
+            with at("constraints", index):
+                for name in known_metrics(constraint.metric, metrics):
+                    limits += _limits_on(name, constraint, metrics)
+    return limits
+
+
+def _limits_on(name: str, constraint: Constraint, metrics: Metrics) -> list[Limit]:
+    low, high = constraint.limits()
+    sides = [Limit(name, sign=-1, bound=low), Limit(name, sign=1, bound=high)]
+    limits = [limit for limit in sides if np.isfinite(limit.bound)]
+    if metrics.unit(name) == "share" and any(limit.bound > 1 for limit in limits):
+        raise InputError(f"'{name}' is a share, from 0 to 1. Write 0.95 or 95%.")
+    return limits
+
+
+def read_goals(specs: Sequence[GoalSpec], space: Space, metrics: Metrics, base: Sequence[Any]) -> list[Goal]:
+    """`base` has each variable's value in the study as written."""
+    goals = []
+    for index, spec in enumerate(specs):
+        place = ("goal", index) if len(specs) > 1 else ("goal",)
+        with at(*place):
+            goals.append(_read_goal(spec, space, metrics, base))
+    return goals
+
+
+def _read_goal(spec: GoalSpec, space: Space, metrics: Metrics, base: Sequence[Any]) -> Goal:
     terms = spec.minimize or spec.maximize
     if not terms or (spec.minimize and spec.maximize):
         raise InputError("give either `minimize` or `maximize`. For several goals, make a list.")
@@ -186,20 +242,29 @@ def read_goal(spec: GoalSpec, space: Space, metrics: Metrics, base: Sequence[Any
                 raise InputError(f"the metric '{name}' takes one weight. Give a number.")
             else:
                 weights[name] = weights.get(name, 0) + weight
-    name = " + ".join(
-        p if w == 1 else f"cost of {p}" if isinstance(w, dict) else f"{w:g} × {p}" for p, w in terms.items()
-    )
-    return Goal(1 if spec.minimize else -1, weights, costs, name.replace("+ -", "- "))
+    sign = 1 if spec.minimize else -1
+    formula = " + ".join(_spelled_term(pattern, weight) for pattern, weight in terms.items())
+    return Goal(sign, weights, costs, name=formula.replace("+ -", "- "))
+
+
+def _spelled_term(pattern: str, weight: float | dict[str, float]) -> str:
+    if isinstance(weight, dict):
+        return f"cost of {pattern}"
+    if weight == 1:
+        return pattern
+    return f"{weight:g} × {pattern}"
 
 
 def _costs(variable: Variable, weight: float | dict[str, float], base: Any) -> Floats:
+    """Of each of the variable's values, and then of its value in the study as written."""
     labels = [str(cell) for cell in variable.labels.tolist()]
-    if not isinstance(weight, dict):
-        if not variable.is_number:
-            raise InputError(f"'{variable.path}' is not a number. Give a cost per value, as in {{{labels[0]}: 100}}.")
-        return np.array(
-            [weight * value for value in (*variable.values, base if isinstance(base, int | float) else np.nan)], float
-        )
-    for value in weight.keys() - labels:
-        raise InputError(unknown(f"value of {variable.path}", value, labels))
-    return np.array([weight.get(value, 0.0) for value in [*labels, str(label(base))]])
+    if isinstance(weight, dict):
+        for value in weight:
+            if value not in labels:
+                raise InputError(unknown(f"value of {variable.path}", value, labels))
+        return np.array([weight.get(value, 0.0) for value in [*labels, str(label(base))]])
+    if not variable.is_number:
+        raise InputError(f"'{variable.path}' is not a number. Give a cost per value, as in {{{labels[0]}: 100}}.")
+    if not isinstance(base, int | float):
+        base = np.nan
+    return np.array([weight * value for value in (*variable.values, base)], float)

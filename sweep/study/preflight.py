@@ -16,7 +16,8 @@ MOST_OPERATIONS = 20_000_000_000  # in one replication
 
 def check_run(study: Study) -> None:
     """The user's code tells its metrics only by running, so goals on them are checked later."""
-    if isinstance(factory := study.base_model, Factory):
+    factory = study.base_model
+    if isinstance(factory, Factory):
         with study.locating():
             _check_length(factory)
             _check_dates(factory)
@@ -36,28 +37,34 @@ def _check_working_time(view: Capacity) -> None:
 
 
 def _check_length(factory: Factory) -> None:
-    length, warmup = factory.plant.run.length, factory.plant.run.warmup
+    length = factory.plant.run.length
+    warmup = factory.plant.run.warmup
     if length is None and factory.book is None:
         raise InputError("the key 'length' is missing. Say how long to measure, as in `run: {length: 5 d}`.", "run")
     if length is None or factory.book or factory.plant.demand.external:
         return
     view = capacity(factory)
     _check_working_time(view)
-    span = length.amount + (warmup.amount if warmup else 0)
+    span = length.amount
+    if warmup:
+        span += warmup.amount
     if length.in_orders:
         span *= order_gap(factory, view)
         if LONGEST < span < np.inf:
             raise InputError(
                 f"these orders would take about {span / (365 * DAY):,.0f} years, past the limit of 100. "
                 "Give fewer, or check the units of the times.",
-                *("run", "length"),
+                "run",
+                "length",
             )
-    operations = (view.demand or view.expected) / 60 * span * view.operations
+    parts_per_hour = view.demand or view.expected
+    operations = parts_per_hour / 60 * span * view.operations
     if MOST_OPERATIONS < operations < np.inf:
         raise InputError(
             f"{spelled(span)} would take about {operations:.1e} operations in each replication, past the limit of "
             f"{MOST_OPERATIONS:.0e}. Shorten it, or check the units of the times.",
-            *("run", "length"),
+            "run",
+            "length",
         )
 
 
@@ -82,7 +89,9 @@ def _check_dates(factory: Factory) -> None:
         dated += [(outage, ("stations", name, "outages", index)) for index, outage in enumerate(station.outages)]
     for number, link in enumerate(factory.plant.paths):
         dated += [(closure, ("paths", number, "closures", index)) for index, closure in enumerate(link.closures)]
-    opens = _end_of_warmup(factory) if dated else 0
+    if not dated:
+        return
+    opens = _end_of_warmup(factory)
     for event, place in dated:
         end = event.at + event.duration
         if event.duration > 0 and end <= opens:
@@ -97,7 +106,8 @@ def _check_varied_dates(study: Study, variable: Variable) -> None:
     if not {"outages", "closures"} & set(variable.place[2:3]):
         return
     # Of several numbers, the least ends an event soonest. A length of 0 is no event, so the next is tried too.
-    for value in variable.values[:2] if variable.is_number else variable.values:
+    values = variable.values[:2] if variable.is_number else variable.values
+    for value in values:
         factory = study.model({variable.place: value})
         assert isinstance(factory, Factory)
         try:

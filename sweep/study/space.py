@@ -1,18 +1,15 @@
 """The designs that `vary` and the `sum` constraints allow.
 
 Every variable is a list of values, and a design is one position in each. A continuous range is a fine grid.
-Variables that share a sum form a knot, whose valid combinations are counted in advance, so that enumerating,
-sampling and searching meet the sums by construction.
 """
 
 import json
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
 from itertools import permutations
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,16 +19,19 @@ from floorsweep.core.arrays import Floats
 from floorsweep.core.errors import InputError, Place, dotted, shown
 from floorsweep.core.fields import Spec, written_as
 from floorsweep.core.times import minutes
+from floorsweep.sweep.study.document import Changes
+from floorsweep.sweep.study.sums import Sum, TiedVariables, tied_groups
 
 Design = tuple[int, ...]
 Designs = NDArray[np.int64]
 MOST_VALUES = 1_000_000  # of one variable
-_MOST_STEPS = 500_000_000  # to count a knot's combinations
 _GRID = 500  # a continuous range has at least this many values
 
 
 def _amount(value: Any) -> Any:
-    return minutes(value) if isinstance(value, str | bool) or value is None else value
+    if isinstance(value, str | bool | None):
+        return minutes(value)
+    return value
 
 
 Amount = Annotated[int | float, written_as(float | str, _amount)]
@@ -45,10 +45,12 @@ class Range(Spec):
 
     @property
     def is_continuous(self) -> bool:
-        return self.step is None and not (isinstance(self.min, int) and isinstance(self.max, int))
+        is_whole = isinstance(self.min, int) and isinstance(self.max, int)
+        return self.step is None and not is_whole
 
     def values(self) -> list[int | float]:
-        low, high = self.min, self.max
+        low = self.min
+        high = self.max
         if low > high:
             raise InputError(f"min {low:g} is above max {high:g}. Swap them.")
         if self.log and (low <= 0 or self.step):
@@ -56,14 +58,25 @@ class Range(Spec):
         if low == high:
             return [low]
         if self.log:
-            points = np.geomspace(low, high, 2 * _GRID)[1:-1].tolist()
-            rounded = (float(f"{x:.3g}") if self.is_continuous else round(x) for x in points)
-            return sorted({low, high, *(x for x in rounded if low < x < high)})
-        step = self.step or (10.0 ** math.floor(math.log10((high - low) / _GRID)) if self.is_continuous else 1)
+            return self._logarithmic_values()
+        step = self._spacing()
         count = math.floor((high - low) / step + 1e-9) + 1
         if count > MOST_VALUES:
             raise InputError(f"{count:,} values are past the limit of {MOST_VALUES:,}. Give a larger `step`.")
         return [round(low + step * index, 12) for index in range(count)]
+
+    def _spacing(self) -> int | float:
+        if self.step:
+            return self.step
+        if self.is_continuous:
+            return 10.0 ** math.floor(math.log10((self.max - self.min) / _GRID))
+        return 1
+
+    def _logarithmic_values(self) -> list[int | float]:
+        points = np.geomspace(self.min, self.max, 2 * _GRID)[1:-1].tolist()
+        rounded = [float(f"{point:.3g}") if self.is_continuous else round(point) for point in points]
+        inner = [point for point in rounded if self.min < point < self.max]
+        return sorted({self.min, self.max, *inner})
 
 
 def label(value: Any) -> Any:
@@ -73,6 +86,8 @@ def label(value: Any) -> Any:
 
 @dataclass(frozen=True)
 class Variable:
+    """One place in the study, and the values to try there. Numbers are in rising order."""
+
     place: Place
     values: Sequence[Any]
     continuous: bool = False
@@ -88,99 +103,42 @@ class Variable:
 
     @cached_property
     def labels(self) -> NDArray[Any]:
-        return np.array(self.values if self.is_number else [str(label(value)) for value in self.values])
+        """The values as a table's column: numbers, or else text."""
+        if self.is_number:
+            return np.array(self.values)
+        return np.array([str(label(value)) for value in self.values])
 
     @cached_property
     def position(self) -> dict[Any, int]:
+        """By label."""
         return {cell: index for index, cell in enumerate(self.labels.tolist())}
 
     def position_of(self, value: Any) -> int | None:
         return self.position.get(label(value) if self.is_number else str(label(value)))
 
 
-@dataclass(frozen=True)
-class Sum:
-    members: tuple[int, ...]
-    low: float
-    high: float
+class _Move(NamedTuple):
+    """From a design to one of its neighbours."""
 
-
-class _Knot:
-    """`ways[i][s]` counts the ways to finish a design when the variables before the i-th have added up to `s`."""
-
-    def __init__(self, members: list[int], variables: Sequence[Variable], sums: list[Sum]) -> None:
-        self.members = members
-        exact = [[Fraction(str(value)) for value in variables[member].values] for member in members]
-        steps = [value - min(values) for values in exact for value in values]
-        unit = Fraction(math.gcd(*(s.numerator for s in steps)) or 1, math.lcm(*(s.denominator for s in steps)))
-        self.adds = [  # by variable, value and sum
-            np.outer([int((value - low) / unit) for value in values], [member in s.members for s in sums])
-            for member, values, low in zip(members, exact, map(min, exact), strict=True)
-        ]
-        least = [sum(min(values) for m, values in zip(members, exact, strict=True) if m in s.members) for s in sums]
-        most = np.sum([adds.max(axis=0) for adds in self.adds], axis=0)
-        limits = [(s.low - low, s.high - low) for s, low in zip(sums, least, strict=True)]
-        self.shape = tuple(
-            int(max(min(top, high / unit + 1e-9), -1) + 1) for top, (_, high) in zip(most, limits, strict=True)
-        )
-        if math.prod(self.shape) * len(steps) > _MOST_STEPS or math.prod(self.shape) * len(members) > 2e7:
-            raise InputError("these sums allow too many totals to count. Give their variables a larger `step`.")
-        last = np.zeros(self.shape)
-        last[tuple(slice(math.ceil(max(low / unit - 1e-9, 0)), None) for low, _ in limits)] = 1
-        self.ways, self.size = [last], 1
-        for adds in reversed(self.adds):
-            ways = np.zeros(self.shape)
-            for add in adds[(adds < self.shape).all(axis=1)]:
-                kept = tuple(slice(size - a) for size, a in zip(self.shape, add, strict=True))
-                ways[kept] += self.ways[0][tuple(slice(a, None) for a in add)]
-            if ways.max(initial=0) > 2.0**500:
-                ways, self.size = ways / 2.0**400, self.size << 400
-            self.ways.insert(0, ways)
-        self.size *= int(self.ways[0].flat[0]) if self.ways[0].size else 0
-
-    def _options(self, index: int, totals: NDArray[np.int64]) -> Floats:
-        """For each design so far, the running count of ways over this variable's values."""
-        after = totals[:, None, :] + self.adds[index]
-        fits = (after < self.shape).all(axis=2)
-        ways = self.ways[index + 1][tuple(np.where(fits[..., None], after, 0).transpose(2, 0, 1))]
-        return np.cumsum(ways * fits, axis=1)
-
-    def decode(self, points: Floats | None, ranks: NDArray[np.int64] | None = None) -> Designs:
-        """From points of the unit cube, or from ranks in the order of enumeration."""
-        count = len(ranks if points is None else points)  # type: ignore[arg-type]
-        totals, rows = np.zeros((count, len(self.shape)), np.int64), np.arange(count)
-        designs = np.empty((count, len(self.members)), np.int64)
-        for index, adds in enumerate(self.adds):
-            running = self._options(index, totals)
-            mark: Any = ranks if points is None else np.minimum(points[:, index], 1 - 1e-12) * running[:, -1]
-            designs[:, index] = chosen = (running <= mark[:, None]).sum(axis=1)
-            ranks = mark - np.where(chosen > 0, running[rows, chosen - 1], 0)
-            totals += adds[chosen]
-        return designs
-
-    def path(self, design: Sequence[int]) -> Iterator[tuple[float, float, float]]:
-        """For each variable: the ways before its value, those up to and with it, and all."""
-        totals = np.zeros((1, len(self.shape)), np.int64)
-        for index, chosen in enumerate(design):
-            running = [0.0, *self._options(index, totals)[0].tolist()]
-            yield running[chosen], running[chosen + 1], running[-1]
-            totals += self.adds[index][chosen]
+    variable: int
+    way: int  # for a number, 1 is up and -1 is down; for any other variable, the position of the new value
+    taker: int | None = None  # the variable that takes up the difference
 
 
 class Space:
-    """`frame` has what every design needs in the study before its own values can be put in."""
+    """All designs. `scaffold` has what each of them needs in the study before its own values can be put in."""
 
-    def __init__(self, variables: list[Variable], sums: list[Sum], frame: Mapping[Place, Any] | None = None) -> None:
+    def __init__(self, variables: list[Variable], sums: list[Sum], scaffold: Changes | None = None) -> None:
         self.variables = variables
         self.sums = sums
-        self.frame = frame or {}
-        groups: list[set[int]] = []
-        for total in sums:
-            touching = [group for group in groups if group & set(total.members)]
-            groups = [group for group in groups if group not in touching] + [set(total.members).union(*touching)]
-        self.knots = [_Knot(sorted(g), variables, [s for s in sums if s.members[0] in g]) for g in groups]
-        self.free = [index for index in range(len(variables)) if not any(index in group for group in groups)]
-        self.size = math.prod(knot.size for knot in self.knots) * math.prod(self._count(index) for index in self.free)
+        self._scaffold = scaffold or {}
+        self._tied: list[TiedVariables] = []
+        for group in tied_groups(sums):
+            values = {member: variables[member].values for member in sorted(group)}
+            self._tied.append(TiedVariables(values, [total for total in sums if total.members[0] in group]))
+        in_sums = {member for total in sums for member in total.members}
+        self.free = [index for index in range(len(variables)) if index not in in_sums]
+        self.size = math.prod(tied.size for tied in self._tied) * math.prod(map(self._count, self.free))
         if self.size == 0:
             raise InputError("no design meets the `sum` constraints. Widen them, or the ranges in `vary`.")
 
@@ -195,27 +153,41 @@ class Space:
         return {variable.place: variable.values[index] for variable, index in zip(self.variables, design, strict=False)}
 
     def changes(self, design: Design) -> dict[Place, Any]:
-        return {**self.frame, **self._values(design)} if design else {}
+        """What must be put into the study to get this design."""
+        if not design:
+            return {}
+        return {**self._scaffold, **self._values(design)}
 
     def params(self, design: Design) -> dict[str, Any]:
+        """The design's values, by the variables' paths."""
         return {dotted(place): value for place, value in self._values(design).items()}
 
     def locate(self, values: Sequence[Any]) -> Design | None:
         """The design with these values, if the space has it."""
-        positions = [variable.position_of(value) for variable, value in zip(self.variables, values, strict=True)]
-        design = tuple(-1 if position is None else position for position in positions)
+        positions = []
+        for variable, value in zip(self.variables, values, strict=True):
+            position = variable.position_of(value)
+            if position is None:
+                return None
+            positions.append(position)
+        design = tuple(positions)
         return design if design in self else None
 
     def __contains__(self, design: Design) -> bool:
         if not all(0 <= position < self._count(index) for index, position in enumerate(design)):
             return False
-        totals = (sum(self.variables[m].values[design[m]] for m in total.members) for total in self.sums)
-        return all(s.low - 1e-9 <= total <= s.high + 1e-9 for s, total in zip(self.sums, totals, strict=True))
+        return all(self._meets(design, total) for total in self.sums)
+
+    def _meets(self, design: Design, total: Sum) -> bool:
+        amount: float = sum(self.variables[member].values[design[member]] for member in total.members)
+        return total.low - 1e-9 <= amount <= total.high + 1e-9
 
     def rank(self, design: Design) -> int:
+        """The design's place in the enumeration of all."""
         rank = 0
-        for knot in self.knots:
-            rank = rank * knot.size + int(sum(before for before, _, _ in knot.path([design[m] for m in knot.members])))
+        for tied in self._tied:
+            own = sum(choice.before for choice in tied.choices(design))
+            rank = rank * tied.size + int(own)
         for index in self.free:
             rank = rank * self._count(index) + design[index]
         return rank
@@ -225,36 +197,34 @@ class Space:
         designs = np.empty((len(ranks), len(self.variables)), np.int64)
         for index in reversed(self.free):
             ranks, designs[:, index] = np.divmod(ranks, self._count(index))
-        for knot in reversed(self.knots):
-            ranks, own = np.divmod(ranks, knot.size)
+        for tied in reversed(self._tied):
+            ranks, own = np.divmod(ranks, tied.size)
             distinct, back = np.unique(own, return_inverse=True)
-            designs[:, knot.members] = np.concatenate([knot.decode(None, part) for part in _blocks(distinct)])[back]
+            combinations = np.concatenate([tied.numbered(chunk) for chunk in _chunks(distinct)])
+            designs[:, tied.members] = combinations[back]
         return designs
 
     def decode(self, points: Floats) -> Designs:
         """Spread points of the unit cube evenly over the designs."""
         designs = np.empty(points.shape, np.int64)
         for index in self.free:
-            count, variable = self._count(index), self.variables[index]
-            designs[:, index] = np.minimum(points[:, index] * count, count - 1)
-            if variable.log:
-                wanted = variable.values[0] * (variable.values[-1] / variable.values[0]) ** points[:, index]
-                designs[:, index] = np.searchsorted(np.sqrt(variable.labels[:-1] * 1.0 * variable.labels[1:]), wanted)
-        for knot in self.knots:
-            designs[:, knot.members] = np.concatenate([knot.decode(part) for part in _blocks(points[:, knot.members])])
+            designs[:, index] = _positions_at(self.variables[index], points[:, index])
+        for tied in self._tied:
+            own = points[:, tied.members]
+            designs[:, tied.members] = np.concatenate([tied.decode(chunk) for chunk in _chunks(own)])
         return designs
 
     def encode(self, design: Design) -> list[float]:
+        """A point of the unit cube that `decode` takes to this design."""
         point = [(position + 0.5) / self._count(index) for index, position in enumerate(design)]
         for index, variable in enumerate(self.variables):
             if variable.log and len(variable.values) > 1:
-                low, high = variable.values[0], variable.values[-1]
+                low = variable.values[0]
+                high = variable.values[-1]
                 point[index] = math.log(variable.values[design[index]] / low) / math.log(high / low)
-        for knot in self.knots:
-            for member, (before, through, ways) in zip(
-                knot.members, knot.path([design[m] for m in knot.members]), strict=True
-            ):
-                point[member] = (before + through) / 2 / ways
+        for tied in self._tied:
+            for member, choice in zip(tied.members, tied.choices(design), strict=True):
+                point[member] = (choice.before + choice.through) / 2 / choice.total
         return point
 
     def sample(self, method: str, count: int, seed: int) -> Designs:
@@ -262,11 +232,13 @@ class Space:
         from scipy.stats import qmc
 
         if method == "sobol":
-            points = qmc.Sobol(len(self.variables), rng=seed).random_base2(math.ceil(math.log2(count)))[:count]
+            power = math.ceil(math.log2(count))
+            points = qmc.Sobol(len(self.variables), rng=seed).random_base2(power)[:count]
         else:
             points = qmc.LatinHypercube(len(self.variables), rng=seed).random(count)
         designs = self.decode(points)
-        return designs[np.sort(np.unique(designs, axis=0, return_index=True)[1])]
+        _, firsts = np.unique(designs, axis=0, return_index=True)
+        return designs[np.sort(firsts)]
 
     def neighbours(self, design: Design, reach: float, most: int, rng: np.random.Generator) -> list[Design]:
         """One variable moved, or an amount passed between two of a sum; a random `most` of them if there are more.
@@ -274,38 +246,65 @@ class Space:
         A move spans `reach` of the variable's range, and at least one value.
         """
         found: dict[Design, None] = {}
-        for move in rng.permutation(len(self._moves))[: 20 * most]:
-            index, way, taker = self._moves[move]
-            giver, other = self.variables[index], list(design)
-            stride = max(1, round(reach * len(giver.values)))
-            other[index] = min(max(design[index] + way * stride, 0), len(giver.values) - 1) if giver.is_number else way
-            if taker is not None:
-                values = self.variables[taker].values
-                gained = values[design[taker]] + giver.values[design[index]] - giver.values[other[index]]
-                other[taker] = self.variables[taker].position.get(round(gained, 12), -1)
-            if tuple(other) != design and tuple(other) in self:
-                found[tuple(other)] = None
+        for index in rng.permutation(len(self._moves))[: 20 * most]:
+            other = self._moved(design, self._moves[index], reach)
+            if other != design and other in self:
+                found[other] = None
             if len(found) == most:
                 break
         return list(found)
 
+    def _moved(self, design: Design, move: _Move, reach: float) -> Design:
+        """The result may lie outside the space."""
+        variable = self.variables[move.variable]
+        old = design[move.variable]
+        new = move.way
+        if variable.is_number:
+            stride = max(1, round(reach * len(variable.values)))
+            new = min(max(old + move.way * stride, 0), len(variable.values) - 1)
+        other = list(design)
+        other[move.variable] = new
+        if move.taker is not None:
+            taker = self.variables[move.taker]
+            gained = taker.values[design[move.taker]] + variable.values[old] - variable.values[new]
+            other[move.taker] = taker.position.get(round(gained, 12), -1)
+        return tuple(other)
+
     @cached_property
-    def _moves(self) -> list[tuple[int, int, int | None]]:
-        """A variable, a direction or another choice, and the variable that takes up the difference."""
-        ways = [(-1, 1) if variable.is_number else range(len(variable.values)) for variable in self.variables]
-        pairs = [(giver, -1, taker) for knot in self.knots for giver, taker in permutations(knot.members, 2)]
-        return [*((index, way, None) for index in range(len(ways)) for way in ways[index]), *pairs]
+    def _moves(self) -> list[_Move]:
+        moves = []
+        for index, variable in enumerate(self.variables):
+            ways = (-1, 1) if variable.is_number else range(len(variable.values))
+            moves += [_Move(index, way) for way in ways]
+        for tied in self._tied:
+            moves += [_Move(giver, way=-1, taker=taker) for giver, taker in permutations(tied.members, 2)]
+        return moves
 
 
-def _blocks(rows: NDArray[Any]) -> list[NDArray[Any]]:
+def _positions_at(variable: Variable, shares: Floats) -> NDArray[Any]:
+    """The positions at these shares of the way through a variable's values."""
+    if not variable.log:
+        count = len(variable.values)
+        return np.minimum(shares * count, count - 1)
+    low = variable.values[0]
+    high = variable.values[-1]
+    values = variable.labels.astype(float)
+    borders = np.sqrt(values[:-1] * values[1:])
+    return np.asarray(np.searchsorted(borders, low * (high / low) ** shares))
+
+
+def _chunks(rows: NDArray[Any]) -> list[NDArray[Any]]:
     return [rows[start : start + 2048] for start in range(0, len(rows), 2048)]
 
 
 def choices(place: Place, values: list[Any]) -> Variable:
-    variable = Variable(place, values)
+    """The variable for a list in `vary`."""
     if not values:
         raise InputError("the list is empty. Give the values to try.")
-    if len(variable.position) < len(values):
-        twice = next(value for index, value in enumerate(values) if variable.position[variable.labels[index]] != index)
-        raise InputError(f"{shown(twice)} is listed twice. Remove one.")
-    return Variable(place, sorted(values)) if variable.is_number else variable
+    variable = Variable(place, values)
+    for index, cell in enumerate(variable.labels.tolist()):
+        if variable.position.get(cell, index) != index:
+            raise InputError(f"{shown(values[index])} is listed twice. Remove one.")
+    if variable.is_number:
+        return Variable(place, sorted(values))
+    return variable

@@ -10,7 +10,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import numpy as np
 from pydantic import Field
 
 from floorsweep.agents.own_model import check_model
@@ -22,28 +21,27 @@ from floorsweep.core.errors import InputError, Place, at, dotted, shown, unknown
 from floorsweep.core.fields import Minutes, Name, Number, Positive, Spec, listed, takes_name, validated, written_as
 from floorsweep.core.model.factory import Factory
 from floorsweep.core.model.plant import Plant, Run
-from floorsweep.core.model.policies import Policy
 from floorsweep.core.model.validation import check
 from floorsweep.core.tables.files import Files, decoded
 from floorsweep.sweep.study.as_written import WrittenDesign
-from floorsweep.sweep.study.document import changed, places, value_at
+from floorsweep.sweep.study.document import Changes, changed, places, required_places
 from floorsweep.sweep.study.frames import is_frame, plain
 from floorsweep.sweep.study.objectives import (
     Constraint,
     GoalField,
-    Limit,
     Objectives,
     known_metrics,
     matching,
-    read_goal,
+    read_goals,
+    read_limits,
 )
-from floorsweep.sweep.study.space import Design, Range, Space, Sum, Variable, choices
-from floorsweep.sweep.study.value_checks import Trials
+from floorsweep.sweep.study.space import Design, Range, Space
+from floorsweep.sweep.study.value_checks import ValueCheck
+from floorsweep.sweep.study.vary import read_sums, read_variables, write_out_networks
 from floorsweep.sweep.study.yaml_text import read_yaml, settle_numerals
 
 BASE: Design = ()  # the study as written, where that is not a design of its space
 LARGEST_STUDY_FILE = 5_000_000
-MOST_VARIABLES = 2_000
 StudySource = str | PathLike[str] | Mapping[str, Any]
 
 
@@ -87,12 +85,32 @@ class ModelSpec(Spec):
 
 
 class OwnModel(Spec):
+    """What a study describes in place of a plant when it runs the user's own model."""
+
     name: Name = "model"
     model: ModelSpec
     run: Run = Run.model_construct()
 
 
 class Study:
+    """A study that has been read and checked. `settings` are values to put in by dotted path, as with `--set`."""
+
+    origin: str
+    """The study file, or "" for a study given as a mapping."""
+    document: dict[str, Any]
+    """As the user wrote it, with the settings put in."""
+    subject: dict[str, Any]
+    """The part of the document that describes the plant or the model."""
+    plan: StudyPlan
+    """The rest of the document."""
+    base_model: Factory | OwnModel
+    """The subject as written."""
+    space: Space
+    base: Design
+    """The subject as written, as a design of the space, or else `BASE`."""
+    base_values: list[Any]
+    """Each variable's value in the subject as written. None is a default that no value can express."""
+
     def __init__(
         self, source: StudySource, settings: Mapping[str, Any] | None = None, files: Files | None = None
     ) -> None:
@@ -100,59 +118,83 @@ class Study:
         self.lines: dict[Place, int] = {}
         self.settings: dict[str, Any] = {}
         self.files = files or Files()
+
+        # These hold for any of the designs that `model` has been asked for.
+        self.runs_code = False
+        self.may_overload = False
+        self.needs_python = False  # between the kernel's steps
+        self.devices: set[str] = set()
+
         with self.locating():
-            document = plain(source, self.files) if isinstance(source, Mapping) else self._read_file(Path(source))
-            if not isinstance(document, dict):
-                raise InputError(f"{shown(document)} is not a study. Start with `stations:`, or see `floorsweep init`.")
-            given = plain(settings or {}, self.files)
-            for path, value in given.items():
-                with at(f"--set {path}"):
-                    found = _some(document, path)
-                    document = changed(document, dict.fromkeys(found, value))
-                self.settings[path] = settle_numerals(value, found[0], _name_test(document))
-            self.document: dict[str, Any] = settle_numerals(document, (), _name_test(document))
-            self.document = _without_encodings(self.document, is_frame)
-            self._read_document()
+            self.document = self._read_document(source, settings or {})
+            self._read_subject()
+            self._read_space()
+            self._find_base()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Study, (self.document, None, self.files)
+
+    def _read_document(self, source: StudySource, settings: Mapping[str, Any]) -> Any:
+        document = plain(source, self.files) if isinstance(source, Mapping) else self._read_file(Path(source))
+        if not isinstance(document, dict):
+            raise InputError(f"{shown(document)} is not a study. Start with `stations:`, or see `floorsweep init`.")
+        for path, value in plain(settings, self.files).items():
+            with at(f"--set {path}"):
+                found = required_places(document, path)
+                document = changed(document, dict.fromkeys(found, value))
+            self.settings[path] = settle_numerals(value, found[0], _name_test(document))
+        document = settle_numerals(document, (), _name_test(document))
+        return _without_encodings(document, is_frame)
 
     def _read_file(self, path: Path) -> Any:
-        path = find(path)
+        path = find_study_file(path)
         self.origin = str(path)
         self.files = Files(path.parent.resolve())
         if path.stat().st_size > LARGEST_STUDY_FILE:
             raise InputError(f"it is larger than {LARGEST_STUDY_FILE // 10**6} MB. Move routings and orders to tables.")
-        document, self.lines = read_yaml(decoded(path.read_bytes(), "the file").replace("\N{NO-BREAK SPACE}", " "))
-        return {"name": path.stem, **document} if isinstance(document, dict) else document
+        text = decoded(path.read_bytes(), "the file").replace("\N{NO-BREAK SPACE}", " ")
+        document, self.lines = read_yaml(text)
+        if not isinstance(document, dict):
+            return document
+        return {"name": path.stem, **document}
 
-    def _read_document(self) -> None:
+    def _read_subject(self) -> None:
         kind = OwnModel if "model" in self.document else Plant
-        for key in self.document:
-            if key not in (keys := [*kind.keys(), *StudyPlan.keys()]):
-                raise InputError(unknown("key", key, [*keys, "model"]), key)
         plan_keys = StudyPlan.keys()
+        known_keys = [*kind.keys(), *plan_keys]
+        for key in self.document:
+            if key not in known_keys:
+                raise InputError(unknown("key", key, [*known_keys, "model"]), key)
         self.plan = validated(StudyPlan, {key: value for key, value in self.document.items() if key in plan_keys})
-        self.subject = {key: value for key, value in self.document.items() if key not in plan_keys}
-        self.runs_code, self.may_overload, self.devices = kind is OwnModel, False, set[str]()
-        self.needs_python = self.runs_code  # between the kernel's steps, in any design
-        self._networks: dict[Place, Any] = {}  # those that `vary` needs and the study as written does not have
-        self._write_out_networks()
-        self.base_model: Factory | OwnModel = self.model({})
+        subject = {key: value for key, value in self.document.items() if key not in plan_keys}
+        self.subject, self._added_networks = write_out_networks(subject, self.plan.vary, self.files)
+        self.base_model = self.model({})
         described = self.base_model.plant if isinstance(self.base_model, Factory) else self.base_model
-        self.name, self.run = described.name, described.run
+        self.name = described.name
+        self.run = described.run
         for index, name in enumerate(self.plan.files):
             with at("files", index):
                 self.files.read(name)
-        variables = self._variables()
-        with at("constraints"):
-            self.space = Space(variables, list(self._sums(variables)), self._networks)
-        self._try_values()
-        written = WrittenDesign(self.subject, variables, self.base_model, self._unchecked)
-        self.base_values = written.values()
-        self.base = self.space.locate(self.base_values) or BASE
-        if self.base != BASE and not self._is_as_written(written, self.space.changes(self.base)):
-            self.base = BASE
 
-    def _is_as_written(self, written: WrittenDesign, changes: Mapping[Place, Any]) -> bool:
-        if self._networks or not written.is_given_by(changes):
+    def _read_space(self) -> None:
+        subject = changed(self.subject, self._added_networks)
+        variables = read_variables(subject, self.plan.vary, fixed_keys={"run", "name", *StudyPlan.keys()})
+        with at("constraints"):
+            self.space = Space(variables, read_sums(self.plan.constraints, variables), self._added_networks)
+        if refusal := ValueCheck(variables, self.model).first_refusal():
+            entry = next(path for path in reversed(self.plan.vary) if matching(path, [dotted(refusal.place)]))
+            raise InputError(f"with the value {shown(refusal.value)}, {refusal.problem}", "vary", entry)
+
+    def _find_base(self) -> None:
+        written = WrittenDesign(self.subject, self.space.variables, self.base_model, self._unchecked_model)
+        self.base_values = written.values()
+        self.base = BASE
+        design = self.space.locate(self.base_values)
+        if design and self._is_as_written(written, self.space.changes(design)):
+            self.base = design
+
+    def _is_as_written(self, written: WrittenDesign, changes: Changes) -> bool:
+        if self._added_networks or not written.is_given_by(changes):
             return False
         try:
             self.model(changes)  # a default may be out of place, as `workers` is at a station without a crew
@@ -162,30 +204,8 @@ class Study:
 
     @cached_property
     def readings(self) -> Readings | None:
+        """None for the user's own model, which tells its metrics only by running."""
         return Readings(self.base_model) if isinstance(self.base_model, Factory) else None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Study, (self.document, None, self.files)
-
-    def _write_out_networks(self) -> None:
-        """Give each network whose weights vary its full list of them."""
-        heads = {path.partition(".network.weights.")[0]: path for path in self.plan.vary if ".network.weights." in path}
-        for head, path in heads.items():
-            with at("vary", path):
-                for place in _some(self.subject, f"{head}.network"):
-                    self._write_out_network(place)
-
-    def _write_out_network(self, place: Place) -> None:
-        written = value_at(self.subject, place)
-        if written is None and place[0] == "stations" and value_at(self.subject, place[:-1]) is None:
-            written = value_at(self.subject, ("dispatch", "network"))
-        network = validated(Policy, {"network": written or {}}, self.files).network
-        assert network is not None
-        whole = {place: {**network.model_dump(), "weights": network.all_weights}}
-        if value_at(self.subject, place) is None:
-            self._networks |= whole
-        else:
-            self.subject = changed(self.subject, whole)
 
     @contextmanager
     def locating(self) -> Iterator[None]:
@@ -195,134 +215,100 @@ class Study:
         except InputError as error:
             if not self.origin or error.problem.startswith(self.origin):
                 raise
-            place = tuple(step for step in error.place if step not in {"always", "pairs"})
-            line = next(
-                (self.lines[place[:size]] for size in range(len(place), 0, -1) if place[:size] in self.lines), 0
-            )
-            given = any(f"{dotted(place)}.".startswith(f"{path}.") for path in self.settings)
-            where = [
-                self.origin,
-                *([f"line {line}"] if line and not given else []),
-                *([dotted(place)] if place else []),
-            ]
-            joint = ", " if error.problem.startswith("line ") else " (from --set): " if given else ": "
-            raise InputError(", ".join(where) + joint + error.problem) from None
+            raise InputError(self._located(error)) from None
 
-    def _unchecked(self, changes: Mapping[Place, Any]) -> Factory | OwnModel:
+    def _located(self, error: InputError) -> str:
+        place = tuple(step for step in error.place if step not in {"always", "pairs"})  # no file has these keys
+        is_setting = any(f"{dotted(place)}.".startswith(f"{path}.") for path in self.settings)
+        where = self.origin
+        line = self._line_of(place)
+        if line and not is_setting:
+            where += f", line {line}"
+        if place:
+            where += f", {dotted(place)}"
+        if error.problem.startswith("line "):
+            return f"{where}, {error.problem}"
+        if is_setting:
+            where += " (from --set)"
+        return f"{where}: {error.problem}"
+
+    def _line_of(self, place: Place) -> int | None:
+        """Of the place or, if the file leaves it out, of the nearest one around it."""
+        while place and place not in self.lines:
+            place = place[:-1]
+        return self.lines[place] if place else None
+
+    def _unchecked_model(self, changes: Changes) -> Factory | OwnModel:
         entered = {place[:-2] for place in changes}
-        networks = {place: network for place, network in self._networks.items() if place in entered}
+        networks = {place: network for place, network in self._added_networks.items() if place in entered}
         subject = changed(self.subject, {**networks, **changes})
-        return validated(OwnModel, subject) if "model" in subject else Factory.read(subject, self.files)
+        if "model" in subject:
+            return validated(OwnModel, subject)
+        return Factory.read(subject, self.files)
 
-    def model(self, changes: Mapping[Place, Any]) -> Factory | OwnModel:
+    def model(self, changes: Changes) -> Factory | OwnModel:
         """The checked plant or model with these values put in."""
-        factory = self._unchecked(changes)
-        if isinstance(factory, OwnModel):
-            own = factory.model
-            with at("model"):
-                check_model(load(own.python, self.files), own.python, own.params)
-            return factory
-        check(factory)
-        if changes and isinstance(self.base_model, Factory) and factory.outline != self.base_model.outline:
+        model = self._unchecked_model(changes)
+        if isinstance(model, OwnModel):
+            self._check_own_model(model.model)
+            return model
+        check(model)
+        if changes and isinstance(self.base_model, Factory) and model.outline != self.base_model.outline:
             raise InputError(
                 "this changes which stations, crews, pallets or products there are. Vary their values only."
             )
-        if factory.is_hybrid:
-            Participants(factory, self.files)
-        self.runs_code |= factory.runs_code
-        self.may_overload |= may_overload(factory)
+        if model.is_hybrid:
+            Participants(model, self.files)  # which refuses agents and processes that cannot be loaded
+        self._note_needs(model)
+        return model
+
+    def _check_own_model(self, spec: ModelSpec) -> None:
+        with at("model"):
+            check_model(load(spec.python, self.files), spec.python, spec.params)
+        self.runs_code = True
+        self.needs_python = True
+
+    def _note_needs(self, factory: Factory) -> None:
         self.devices |= {policy.network.device for policy in factory.policies if policy.network}
-        self.needs_python |= factory.is_hybrid or bool(self.devices)
-        return factory
-
-    def _variables(self) -> list[Variable]:
-        found: dict[Place, Variable] = {}
-        subject = changed(self.subject, self._networks)
-        for path, values in self.plan.vary.items():
-            with at("vary", path):
-                if path.split(".")[0] in {"run", "name", *StudyPlan.keys()}:
-                    raise InputError("only the plant or the model can vary: all designs share the rest. Use --set.")
-                span = None if isinstance(values, list) else validated(Range, values)
-                options = span.values() if span else values
-                for place in _some(subject, path):  # a later entry overrides what `*` gave
-                    if span:
-                        found[place] = Variable(place, options, span.is_continuous, span.log)
-                    else:
-                        found[place] = choices(place, _names_as_text(options) if takes_name(Plant, place) else options)
-        if len(found) > MOST_VARIABLES:
-            raise InputError(f"{len(found):,} variables are past the limit of {MOST_VARIABLES:,}. Vary fewer.", "vary")
-        for place in found:
-            if outer := next((place[:size] for size in range(len(place)) if place[:size] in found), None):
-                raise InputError(f"it is part of {dotted(outer)}, which varies too. Keep one.", "vary", dotted(place))
-        return list(found.values())
-
-    def _sums(self, variables: list[Variable]) -> Iterator[Sum]:
-        paths = [variable.path for variable in variables]
-        for index, constraint in enumerate(self.plan.constraints):
-            with at(index):
-                low, high = constraint.limits()
-                members: list[int] = []
-                for pattern in listed(constraint.sum):
-                    if not (names := matching(pattern, paths)):
-                        raise InputError(unknown("variable", pattern, paths), "sum")
-                    members += [paths.index(name) for name in names]
-                for member in members:
-                    if not variables[member].is_number or members.count(member) > 1:
-                        raise InputError(f"'{paths[member]}' must be a number, and be named once. Remove it.", "sum")
-                if members:
-                    yield Sum(tuple(members), low, high)
-
-    def _try_values(self) -> None:
-        refusal = Trials(self.space.variables, self.model).first_refusal()
-        if refusal is None:
-            return
-        entry = next(path for path in reversed(self.plan.vary) if matching(path, [dotted(refusal.place)]))
-        raise InputError(f"with the value {shown(refusal.value)}, {refusal.problem}", "vary", entry)
+        if factory.runs_code:
+            self.runs_code = True
+        if may_overload(factory):
+            self.may_overload = True
+        if factory.is_hybrid or self.devices:
+            self.needs_python = True
 
     def objectives(self, metrics: Metrics) -> Objectives:
-        goals, limits = [], []
+        """The goals and limits, in terms of these metrics. Every metric that the study names must be among them."""
         with self.locating():
-            for index, goal in enumerate(self.plan.goal):
-                with at("goal", *([index] if len(self.plan.goal) > 1 else [])):
-                    goals.append(read_goal(goal, self.space, metrics, self.base_values))
-            for index, constraint in enumerate(self.plan.constraints):
-                with at("constraints", index):
-                    for name in known_metrics(constraint.metric, metrics) if constraint.metric else ():
-                        low, high = constraint.limits()
-                        if metrics.unit(name) == "share" and max(low, 0 if high == np.inf else high) > 1:
-                            raise InputError(f"'{name}' is a share, from 0 to 1. Write 0.95 or 95%.")
-                        limits += [
-                            Limit(name, sign, bound) for sign, bound in ((-1, low), (1, high)) if np.isfinite(bound)
-                        ]
-            with at("run", "precision"):
-                for name in self.run.precision if isinstance(self.run.precision, dict) else ():
-                    known_metrics(name, metrics)
+            goals = read_goals(self.plan.goal, self.space, metrics, self.base_values)
+            limits = read_limits(self.plan.constraints, metrics)
+            if isinstance(self.run.precision, dict):
+                with at("run", "precision"):
+                    for name in self.run.precision:
+                        known_metrics(name, metrics)
         return Objectives(goals, limits)
 
     def params(self, design: Design) -> dict[str, Any]:
-        if design == BASE:
-            return {
-                variable.path: value for variable, value in zip(self.space.variables, self.base_values, strict=True)
-            }
-        return self.space.params(design)
+        """A design's values, by the variables' paths."""
+        if design != BASE:
+            return self.space.params(design)
+        paths = [variable.path for variable in self.space.variables]
+        return dict(zip(paths, self.base_values, strict=True))
 
     def fingerprint(self, command: str) -> str:
         """The same for two studies whose results may be put together: they differ at most in how much they run."""
-        more = ("precision", "timeout") if command == "sweep" else ("precision", "timeout", "replications")
-        run = {key: value for key, value in (self.document.get("run") or {}).items() if key not in more}
-        document = {key: value for key, value in self.document.items() if key != "budget"} | {"run": run}
+        effort_keys = {"precision", "timeout"}
+        if command != "sweep":
+            effort_keys.add("replications")
+        run = self.document.get("run") or {}
+        document = {key: value for key, value in self.document.items() if key != "budget"}
+        document["run"] = {key: value for key, value in run.items() if key not in effort_keys}
         if command == "twin":  # it stores no replications, and must go on once its tables' encoding has been named
             document = _without_encodings(document, lambda file: True)
         digest = hashlib.sha256(json.dumps([command, document]).encode())
         for name, content in sorted(self.files.contents.items()):
             digest.update(name.encode() + hashlib.sha256(content).digest())
         return digest.hexdigest()
-
-
-def _some(document: Any, path: str) -> list[Place]:
-    if found := list(places(document, path)):
-        return found
-    raise InputError("this path matches nothing. Check the names before and after the `*`.")
 
 
 def _name_test(document: dict[str, Any]) -> Callable[[Place], bool]:
@@ -338,10 +324,6 @@ def _name_test(document: dict[str, Any]) -> Callable[[Place], bool]:
     return test
 
 
-def _names_as_text(values: list[Any]) -> list[Any]:
-    return [str(value) if type(value) in (int, float) else value for value in values]
-
-
 def _without_encodings(value: Any, applies_to: Callable[[str], bool]) -> Any:
     """With the `encoding` taken from the tables whose file it applies to. One with no other option becomes its name."""
     if isinstance(value, list):
@@ -350,19 +332,24 @@ def _without_encodings(value: Any, applies_to: Callable[[str], bool]) -> Any:
         return value
     if "encoding" in value and isinstance(value.get("file"), str) and applies_to(value["file"]):
         options = {key: item for key, item in value.items() if key != "encoding"}
-        return options if len(options) > 1 else value["file"]
+        if len(options) == 1:
+            return value["file"]
+        return options
     return {key: _without_encodings(item, applies_to) for key, item in value.items()}
 
 
 def ready_studies() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(Path(str(resources.files("floorsweep.experiments"))).glob("*.yaml"))}
+    """The study files that come with floorsweep, by name."""
+    folder = Path(str(resources.files("floorsweep.experiments")))
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
 
 
-def find(path: Path) -> Path:
+def find_study_file(path: Path) -> Path:
     """A study file, or the ready study of that name."""
     if path.is_file():
         return path
-    if str(path) in ready_studies():
-        return ready_studies()[str(path)]
+    ready = ready_studies()
+    if str(path) in ready:
+        return ready[str(path)]
     nearby = [str(other) for other in path.parent.glob("*.y*ml")]
-    raise InputError(unknown("study file", str(path), [*nearby, *ready_studies()]))
+    raise InputError(unknown("study file", str(path), [*nearby, *ready]))

@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from floorsweep.core.errors import InputError, Place
+from floorsweep.sweep.study.document import Changes
 from floorsweep.sweep.study.space import Variable
-
-Changes = Mapping[Place, Any]
 
 
 class Refusal(NamedTuple):
@@ -18,7 +17,7 @@ class Refusal(NamedTuple):
     problem: InputError
 
 
-class Trials:
+class ValueCheck:
     """Each listed value and each end of a range must give a valid plant, at least with the others at an end."""
 
     def __init__(self, variables: Sequence[Variable], check: Callable[[Changes], object]) -> None:
@@ -30,10 +29,14 @@ class Trials:
         if not self._variables:
             return None
         problems_at_ends = [self._problem(end) for end in self._ends]
-        lists = {v.place: v.values for v in self._variables if not v.is_number}
+        lists = {variable.place: variable.values for variable in self._variables if not variable.is_number}
         if any(problems_at_ends):
-            lists |= {v.place: (v.values[0], v.values[-1]) for v in self._variables if v.is_number}
-        return next(filter(None, map(self._refusal_in, _groups(lists))), None)
+            numbers = [variable for variable in self._variables if variable.is_number]
+            lists |= {variable.place: (variable.values[0], variable.values[-1]) for variable in numbers}
+        for group in _groups(lists):
+            if refusal := self._refusal_in(group):
+                return refusal
+        return None
 
     def _problem(self, changes: Changes) -> InputError | None:
         try:
@@ -44,11 +47,14 @@ class Trials:
 
     def _refusal_in(self, group: Changes) -> Refusal | None:
         problem = self._problem(group)
-        if problem is None or not all(self._problem({**end, **group}) for end in self._ends):
+        if problem is None:
             return None
+        if not all(self._problem({**end, **group}) for end in self._ends):
+            return None  # these values only need others to change too
         items = list(group.items())
         if len(items) == 1:
-            return Refusal(*items[0], problem)
+            place, value = items[0]
+            return Refusal(place, value, problem)
         half = len(items) // 2
         return self._refusal_in(dict(items[:half])) or self._refusal_in(dict(items[half:]))
 

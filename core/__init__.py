@@ -1,1 +1,1 @@
-"""The plant description, the compiled event kernel and its metrics."""
+"""The description of a plant, its capacity, the kernel that simulates it, and its metrics."""

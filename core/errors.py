@@ -5,6 +5,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 Place = tuple[str | int, ...]
+"""The keys and list positions that lead to a value in a study."""
+
+_MOST_CHOICES = 24
 
 
 class InputError(ValueError):
@@ -12,7 +15,8 @@ class InputError(ValueError):
 
     def __init__(self, problem: str, *place: str | int) -> None:
         super().__init__(problem, *place)
-        self.problem, self.place = problem, place
+        self.problem = problem
+        self.place = place
 
     def __str__(self) -> str:
         return f"{dotted(self.place)}: {self.problem}" if self.place else self.problem
@@ -23,7 +27,7 @@ class SimulationError(RuntimeError):
 
 
 class Deadlock(SimulationError):
-    pass
+    """Jobs wait for each other in a circle, so that none of them can ever go on."""
 
 
 @contextmanager
@@ -36,10 +40,12 @@ def at(*place: str | int) -> Iterator[None]:
 
 
 def dotted(place: Place) -> str:
+    """As in stations.weld.buffer."""
     return ".".join(map(str, place))
 
 
 def shown(value: object) -> str:
+    """A value for a message, cut short if it is long."""
     text = repr(value)
     return text if len(text) <= 80 else text[:77] + "..."
 
@@ -51,5 +57,7 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> str:
         return f"unknown {kind} {shown(name)}. Did you mean '{names[near[0]]}'?"
     if not names:
         return f"unknown {kind} {shown(name)}. None is defined: add it to the study, or remove this."
-    choices = ", ".join(list(names.values())[:24]) + (", ..." if len(names) > 24 else "")
+    choices = ", ".join(list(names.values())[:_MOST_CHOICES])
+    if len(names) > _MOST_CHOICES:
+        choices += ", ..."
     return f"unknown {kind} {shown(name)}. Use one of: {choices}."

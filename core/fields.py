@@ -13,6 +13,7 @@ from floorsweep.core.times import minutes
 S = TypeVar("S", bound=BaseModel)
 
 
+# The base of every part of a study file. The docstrings of its subclasses and their fields go into the JSON Schema.
 class Spec(BaseModel):
     model_config = ConfigDict(
         frozen=True,
@@ -26,14 +27,17 @@ class Spec(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
+        if data is None:
+            return {}
         if not isinstance(data, dict):
-            return {} if data is None else data
+            return data
         keys = cls.keys()
         for key, value in data.items():
             if key not in keys:
-                comma = value is None and str(key)[:1].isdigit()
-                hint = " If it follows a decimal comma, write a point instead." if comma else ""
-                raise InputError(unknown("key", key, keys) + hint, key)
+                problem = unknown("key", key, keys)
+                if value is None and str(key)[:1].isdigit():  # as in {time: 1,5}
+                    problem += " If it follows a decimal comma, write a point instead."
+                raise InputError(problem, key)
         return data
 
     def __deepcopy__(self, memo: object = None) -> Self:
@@ -41,6 +45,7 @@ class Spec(BaseModel):
 
     @classmethod
     def keys(cls) -> list[str]:
+        """As a study file spells them."""
         return [field.alias or name for name, field in cls.model_fields.items()]
 
 
@@ -60,7 +65,8 @@ def takes_name(model: type[Spec], place: Place) -> bool:
 def _forms_within(form: Any, step: str | int) -> list[Any]:
     if isinstance(form, type) and issubclass(form, Spec):
         return _forms_by_key(form).get(str(step), [])
-    if get_origin(form) is (dict if isinstance(step, str) else list):
+    container = dict if isinstance(step, str) else list
+    if get_origin(form) is container:
         return list(_forms(get_args(form)[-1]))
     return []
 
@@ -85,7 +91,12 @@ def _forms(annotation: Any) -> Iterator[Any]:
 
 
 def listed(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [] if value is None else [value]
+    """A list of one may be written as its item, and an empty one as nothing."""
+    if value is None:
+        return []
+    if isinstance(value, list | tuple):
+        return value
+    return [value]
 
 
 def _no_truth_value(value: Any) -> Any:
@@ -130,11 +141,15 @@ def validated(model: type[S], data: Any, context: Any = None) -> S:
         return model.model_validate(data, context=context)
     except ValidationError as failure:
         error = failure.errors(include_url=False)[0]
-    facts, place = error.get("ctx", {}), [step for step in error["loc"] if step != "[key]"]
-    if isinstance(cause := facts.get("error"), InputError):
+    facts = error.get("ctx", {})
+    place = [step for step in error["loc"] if step != "[key]"]
+    cause = facts.get("error")
+    if isinstance(cause, InputError):
         raise InputError(cause.problem, *place, *cause.place)
     if error["type"] == "missing":
         raise InputError(f"the key '{place[-1]}' is missing. Add it.", *place[:-1])
-    remedy = _REMEDIES.get(error["type"])
-    words = remedy.format(**facts) if remedy else f"is not allowed. {error['msg'].removeprefix('Value error, ')}."
-    raise InputError(f"{'an empty value' if error['input'] is None else shown(error['input'])} {words}", *place)
+    value = "an empty value" if error["input"] is None else shown(error["input"])
+    if remedy := _REMEDIES.get(error["type"]):
+        raise InputError(f"{value} {remedy.format(**facts)}", *place)
+    reason = error["msg"].removeprefix("Value error, ")
+    raise InputError(f"{value} is not allowed. {reason}.", *place)

@@ -10,6 +10,7 @@ from pydantic import Field, ValidationInfo, model_validator
 from floorsweep.core.errors import InputError, unknown
 from floorsweep.core.fields import Minutes, Number, Spec, validated, written_as
 from floorsweep.core.tables.columns import Column
+from floorsweep.core.tables.files import Files
 from floorsweep.core.tables.table import Source, Table
 from floorsweep.core.times import LONGEST, minutes
 
@@ -39,13 +40,7 @@ class Distribution(Spec):
     def _possible(self) -> Self:
         if self.dist not in PARAMETERS:
             raise InputError(unknown("distribution", self.dist, PARAMETERS), "dist")
-        given = self.model_fields_set - {"dist"}
-        needed = ["rate"] if self.dist == "exponential" and "rate" in given else PARAMETERS[self.dist]
-        takes = "mean or rate" if self.dist == "exponential" else " and ".join(needed)
-        for key in sorted(given - set(needed)):
-            raise InputError(f"'{key}' does not belong here: {self.dist} takes {takes}. Remove it.", key)
-        for key in sorted(set(needed) - given):
-            raise InputError(f"the key '{key}' is missing: {self.dist} takes {takes}. Add it.")
+        self._check_keys()
         if self.min > self.max:
             raise InputError(f"min {self.min:g} is above max {self.max:g}. Swap them.", "min")
         if self.dist == "triangular" and not self.min <= self.mode <= self.max:
@@ -56,8 +51,23 @@ class Distribution(Spec):
             raise InputError(f"{self.sd:g} is over {_WIDEST} times the mean {self.mean:g}. Check their units.", "sd")
         return self
 
+    def _check_keys(self) -> None:
+        given = self.model_fields_set - {"dist"}
+        needed = set(PARAMETERS[self.dist])
+        takes = " and ".join(PARAMETERS[self.dist])
+        if self.dist == "exponential":
+            takes = "mean or rate"
+            if "rate" in given:
+                needed = {"rate"}
+        if extra := given - needed:
+            key = min(extra)
+            raise InputError(f"'{key}' does not belong here: {self.dist} takes {takes}. Remove it.", key)
+        if missing := needed - given:
+            raise InputError(f"the key '{min(missing)}' is missing: {self.dist} takes {takes}. Add it.")
+
     @cached_property
     def average(self) -> float:
+        """The mean, whichever keys the distribution is written with."""
         match self.dist:
             case "uniform" | "integer":
                 return (self.min + self.max) / 2
@@ -65,17 +75,21 @@ class Distribution(Spec):
                 return (self.min + self.mode + self.max) / 3
             case "empirical":
                 return fmean(self.values)
-        return 60 / self.rate if "rate" in self.model_fields_set else self.mean
+        if "rate" in self.model_fields_set:
+            return 60 / self.rate
+        return self.mean
 
     @property
     def is_fixed(self) -> bool:
+        """Whether every draw is the same."""
         if self.dist == "exponential":
             return self.average == 0
         return self.sd <= 1e-7 * self.mean and self.min == self.max and len(set(self.values)) == 1
 
     def coefficients(self, unit: float) -> tuple[float, float, float]:
         """What `kernel.draws` needs, for values counted in `unit`s of a minute."""
-        mean, sd = self.average * unit, self.sd * unit
+        mean = self.average * unit
+        sd = self.sd * unit
         match self.dist:
             case "lognormal":
                 variance = math.log1p((sd / mean) ** 2)
@@ -86,7 +100,8 @@ class Distribution(Spec):
                 shape = _weibull_shape(sd / mean)
                 return shape, mean / math.gamma(1 + 1 / shape), 0
             case "normal":  # negative draws are redrawn, and all are scaled so that the mean stays as written
-                scale = mean / (mean + sd * NormalDist().pdf(mean / sd) / NormalDist().cdf(mean / sd))
+                truncated_mean = mean + sd * NormalDist().pdf(mean / sd) / NormalDist().cdf(mean / sd)
+                scale = mean / truncated_mean
                 return scale * mean, scale * sd, 0
             case "uniform":
                 return self.min * unit, self.max * unit, 0
@@ -98,15 +113,24 @@ class Distribution(Spec):
 
 
 def _weibull_shape(spread: float) -> float:
-    low, high = 0.05, 1e8
+    """The shape at which the standard deviation is `spread` times the mean, by bisection on a logarithmic scale.
+
+    SciPy's solvers end at other last digits. That moves some draws by a clock tick, and so changes stored replications.
+    """
+    wanted = math.log1p(spread**2)
+    low = 0.05
+    high = 1e8
     for _ in range(70):
         shape = math.sqrt(low * high)
-        too_wide = math.lgamma(1 + 2 / shape) - 2 * math.lgamma(1 + 1 / shape) > math.log1p(spread**2)
-        low, high = (shape, high) if too_wide else (low, shape)
+        if math.lgamma(1 + 2 / shape) - 2 * math.lgamma(1 + 1 / shape) > wanted:
+            low = shape
+        else:
+            high = shape
     return shape
 
 
 def standard_deviation(time: Distribution) -> float:
+    """Of any family. For `normal` it is the `sd` as written, before negative draws are redrawn."""
     width = time.max - time.min
     match time.dist:
         case "exponential":
@@ -142,9 +166,11 @@ def _read(value: Any, info: ValidationInfo) -> Any:
         value = {**value, "dist": value["dist"].casefold()}
     if value.get("dist") != "empirical" or "file" not in value:
         return value
-    source, files = validated(MeasuredTimes, value), info.context
-    assert files is not None
+    assert info.context is not None
+    return _measured(validated(MeasuredTimes, value), info.context)
 
+
+def _measured(source: MeasuredTimes, files: Files) -> Distribution:
     def parse() -> Distribution:
         table = Table(files, source, [Column(source.column, "times", "required")])
         return Distribution.model_construct(dist="empirical", values=tuple(table.times(source.column)))

@@ -1,4 +1,4 @@
-"""A plant with its tables read, its defaults filled in and its rules checked: what every later stage starts from."""
+"""A plant with its tables read and its defaults filled in: what every later stage starts from."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -8,15 +8,19 @@ from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
+import numpy as np
+
 from floorsweep.core.errors import InputError, at, unknown
 from floorsweep.core.fields import validated
 from floorsweep.core.model.distributions import Distribution
-from floorsweep.core.model.order_book import OrderBook, read_orders, read_routings
-from floorsweep.core.model.plant import Option, Plant, Product, Stock
+from floorsweep.core.model.order_book import OrderBook, read_orders
+from floorsweep.core.model.plant import Option, Plant, Product, Station, Stock, table_keys
 from floorsweep.core.model.policies import FIFO, Policy
+from floorsweep.core.model.routings import read_routings
+from floorsweep.core.model.shifts import weekly_edges
 from floorsweep.core.tables.files import Files
 from floorsweep.core.tables.table import Source
-from floorsweep.core.times import DAY, WEEK, into_week, merged, ticks
+from floorsweep.core.times import WEEK, into_week, ticks
 
 MOST_REPORTED = 100  # products with figures of their own
 Route = list[list[Option]]
@@ -33,8 +37,35 @@ def _refuse_repeated_alternatives(plant: Plant) -> None:
                 raise InputError(problem, "products", name, "route", position)
 
 
+def _is_table(products: Any) -> bool:
+    """A product may be called `file` too, but its value is then no text."""
+    if isinstance(products, dict):
+        return isinstance(products.get("file"), str)
+    return isinstance(products, str)
+
+
+def _products_from(table: Any, plant: Plant, files: Files) -> dict[str, Product]:
+    with at("products"):
+        source = validated(Source, table_keys(table))
+        lacks_time = tuple((name, station.time is None) for name, station in plant.stations.items())
+        key = ("routings", source.model_dump_json(), lacks_time)
+        return files.once(key, lambda: read_routings(files, source, plant.stations))
+
+
+def _order_book(plant: Plant, products: list[str], files: Files) -> OrderBook | None:
+    source = plant.demand.orders
+    if source is None:
+        return None
+    with at("demand", "orders"):
+        key = ("orders", source.model_dump_json(), tuple(products), str(plant.run.start))
+        book = files.once(key, lambda: read_orders(files, source, products, plant.run.start))
+        return book.scaled(plant.demand.scale)
+
+
 @dataclass(frozen=True)
 class Factory:
+    """`plant` is as written. `products` are also those of a table, or the default one."""
+
     plant: Plant
     products: dict[str, Product]
     book: OrderBook | None
@@ -42,23 +73,16 @@ class Factory:
 
     @classmethod
     def read(cls, document: Mapping[str, Any], files: Files) -> "Factory":
-        table = document.get("products")
-        in_table = isinstance(table, str) or (isinstance(table, dict) and isinstance(table.get("file"), str))
-        plant = validated(Plant, {k: v for k, v in document.items() if k != "products" or not in_table}, files)
+        """The rules that span several parts are left to `validation.check`."""
+        keys = dict(document)
+        table = keys.pop("products") if _is_table(keys.get("products")) else None
+        plant = validated(Plant, keys, files)
         _refuse_repeated_alternatives(plant)
-        products = plant.products or {"part": Product.model_construct(parts={})}
-        if in_table:
-            with at("products"):
-                source = validated(Source, {"file": table} if isinstance(table, str) else table)
-                key = (source.model_dump_json(), *((name, s.time is None) for name, s in plant.stations.items()))
-                products = files.once(key, lambda: read_routings(files, source, plant.stations))
-        book = None
-        if orders := plant.demand.orders:
-            with at("demand", "orders"):
-                key = (orders.model_dump_json(), *products, (str(plant.run.start), True))
-                book = files.once(key, lambda: read_orders(files, orders, list(products), plant.run.start))
-                book = book.scaled(plant.demand.scale)
-        return cls(plant, products, book)
+        if table is not None:
+            products = _products_from(table, plant, files)
+        else:
+            products = plant.products or {"part": Product.model_construct(parts={})}
+        return cls(plant, products, _order_book(plant, list(products), files))
 
     @cached_property
     def _whole_line(self) -> Route:
@@ -72,10 +96,20 @@ class Factory:
     @cached_property
     def policies(self) -> list[Policy]:
         """One per station, then one per crew."""
-        stations = [FIFO if s.crew else s.dispatch or self.plant.dispatch for s in self.plant.stations.values()]
-        by_road = {name for name in self.fleets if self.plant.crews[name].policy.rule == "nearest"}
-        vehicle = Policy.model_construct(agent="Vehicle")  # only the vehicles know the distances
-        return stations + [vehicle if name in by_road else crew.policy for name, crew in self.plant.crews.items()]
+        stations = [self._station_policy(station) for station in self.plant.stations.values()]
+        crews = [self._crew_policy(name) for name in self.plant.crews]
+        return stations + crews
+
+    def _station_policy(self, station: Station) -> Policy:
+        if station.crew:
+            return FIFO  # the crew's policy chooses there
+        return station.dispatch or self.plant.dispatch
+
+    def _crew_policy(self, name: str) -> Policy:
+        policy = self.plant.crews[name].policy
+        if name in self.fleets and policy.rule == "nearest":
+            return Policy.model_construct(agent="Vehicle")  # only the vehicles know the distances
+        return policy
 
     @cached_property
     def roads(self) -> Any:
@@ -92,15 +126,16 @@ class Factory:
     @property
     def is_hybrid(self) -> bool:
         """Whether Python runs beside the kernel, in Mesa agents or SimPy processes."""
-        plant = self.plant
-        return bool(plant.processes or plant.mesa.python or self.fleets or any(p.agent for p in self.policies))
+        if self.runs_code or self.fleets:
+            return True
+        return any(policy.agent for policy in self.policies)
 
     @property
     def runs_code(self) -> bool:
         """Whether any of that is the user's own."""
-        return bool(
-            self.plant.processes or self.plant.mesa.python or any(":" in (p.agent or "") for p in self.policies)
-        )
+        if self.plant.processes or self.plant.mesa.python:
+            return True
+        return any(":" in policy.agent for policy in self.policies if policy.agent)
 
     @property
     def outline(self) -> list[list[str]]:
@@ -108,31 +143,40 @@ class Factory:
         return [list(self.plant.stations), list(self.plant.crews), list(self.plant.pallets), self.reported]
 
     def route(self, product: str) -> Route:
+        """Its steps, each a list of alternatives."""
         return self.products[product].route or self._whole_line
 
     def visits(self, product: str) -> dict[str, list[int]]:
         """By station: the steps of the product's route that can be done there."""
         if product not in self._visits:
-            visits = self._visits[product] = dict[str, list[int]]()
+            visits: dict[str, list[int]] = {}
             for position, step in enumerate(self.route(product)):
                 for option in step:
                     visits.setdefault(option.station, []).append(position)
+            self._visits[product] = visits
         return self._visits[product]
 
     def time(self, option: Option) -> Distribution:
+        """The processing time of a step at one station."""
         time = option.time or self.plant.stations[option.station].time
         assert time is not None
         return time
 
     def hands(self, option: Option) -> int:
+        """How many workers a step needs at one station."""
         station = self.plant.stations[option.station]
-        return (option.workers or station.workers) if station.crew else 0
+        if not station.crew:
+            return 0
+        return option.workers or station.workers
 
     def rework_step(self, route: Route, position: int, station: str) -> int | None:
         """The step that rework from a station goes back to; None if it goes to a bench off the route so far."""
         rework = self.plant.stations[station].rework
         target = rework.to if rework and rework.to else station
-        return next((i for i in range(position, -1, -1) if any(o.station == target for o in route[i])), None)
+        for earlier in range(position, -1, -1):
+            if any(option.station == target for option in route[earlier]):
+                return earlier
+        return None
 
     def whereabouts(self, stock: Stock) -> tuple[str, int]:
         """The product of some opening WIP, and the first step of its route at that station."""
@@ -146,20 +190,25 @@ class Factory:
         takes = {pallets.start: name for name, pallets in self.plant.pallets.items()}
         held: list[str | None] = [None]
         for step in self.route(product):
-            pool, stations = held[-1], [option.station for option in step]
+            pallets = held[-1]
+            stations = [option.station for option in step]
             taken = next((station for station in stations if station in takes), None)
-            if taken and (pool or len(stations) > 1 or self.products[product].route_order == "random"):
+            is_fixed_step = len(stations) == 1 and self.products[product].route_order == "fixed"
+            if taken and (pallets or not is_fixed_step):
                 raise InputError(
                     f"it must reach '{taken}', where it gets a pallet, at a fixed step and not yet on one. "
                     "Change the route, or the pallets' `from` and `to`.",
-                    *("products", product, "route"),
+                    "products",
+                    product,
+                    "route",
                 )
-            pool = takes[taken] if taken else pool
-            end = self.plant.pallets[pool].end if pool else None
+            if taken:
+                pallets = takes[taken]
+            end = self.plant.pallets[pallets].end if pallets else None
             if end in stations and len(stations) > 1:
                 problem = f"'{end}', where it leaves its pallet, is one of several alternatives. End the pallets later."
                 raise InputError(problem, "products", product, "route")
-            held.append(None if end in stations else pool)
+            held.append(None if end in stations else pallets)
         return held
 
     @cached_property
@@ -174,8 +223,9 @@ class Factory:
         if not any(graph.values()):
             return list(graph)
         for name, parts in graph.items():
-            for part in parts.keys() - graph.keys():
-                raise InputError(unknown("product", part, graph), "products", name, "parts", part)
+            for part in parts:
+                if part not in graph:
+                    raise InputError(unknown("product", part, graph), "products", name, "parts", part)
         try:
             return list(TopologicalSorter(graph).static_order())
         except CycleError as error:
@@ -186,24 +236,33 @@ class Factory:
     @cached_property
     def mix(self) -> dict[str, float]:
         """Each product's share of the parts demanded."""
-        weights: Counter[str] | dict[str, float]
-        if self.book:
-            weights = Counter()
-            for name, quantity in zip(self.book.products, self.book.quantities.tolist(), strict=True):
-                weights[name] += quantity
-        else:
-            shares = {name: product.share for name, product in self.products.items()}
-            weights = {
-                name: float(name not in self.parts) if share is None else share for name, share in shares.items()
-            }
+        weights = self._demand_weights()
         total = sum(weights.values()) or 1
         return {name: weights.get(name, 0) / total for name in self.products}
+
+    def _demand_weights(self) -> Mapping[str, float]:
+        if self.book is None:
+            return {name: self._share_of(name) for name in self.products}
+        ordered = Counter[str]()
+        for name, quantity in zip(self.book.products, self.book.quantities.tolist(), strict=True):
+            ordered[name] += quantity
+        return ordered
+
+    def _share_of(self, product: str) -> float:
+        share = self.products[product].share
+        if share is not None:
+            return share
+        return 0.0 if product in self.parts else 1.0
 
     @cached_property
     def order_size(self) -> float:
         """The mean number of parts."""
         quantity = self.plant.demand.quantity
-        return float(self.book.quantities.mean()) if self.book else quantity.average if quantity else 1.0
+        if self.book:
+            return float(self.book.quantities.mean())
+        if quantity:
+            return quantity.average
+        return 1.0
 
     @cached_property
     def reported(self) -> list[str]:
@@ -218,29 +277,25 @@ class Factory:
 
     @cached_property
     def has_due_dates(self) -> bool:
-        due = self.plant.demand.due
-        in_book = self.book is not None and bool((self.book.dues == self.book.dues).any())
-        return in_book or self.plant.demand.external or due.after is not None or due.work_factor is not None
+        """Orders from the user's own code may bring theirs."""
+        demand = self.plant.demand
+        if demand.external or demand.due.after is not None or demand.due.work_factor is not None:
+            return True
+        return self.book is not None and not np.isnan(self.book.dues).all()
 
     @property
     def start(self) -> datetime | None:
+        """The date at time 0, if there is one."""
         return self.book.start if self.book else self.plant.run.start
 
     def timetable(self, shifts: list[str]) -> list[int]:
         """When these shifts begin and end, in turn, within the run's first week, in clock ticks."""
-        week, spans = ticks(WEEK), []
-        offset = ticks(into_week(self.start)) if self.start else 0
-        for shift in (self.plant.shifts[name] for name in shifts):
-            length = (shift.end - shift.start) % DAY or DAY
-            pauses = [((pause.at - shift.start) % DAY, pause.duration) for pause in shift.breaks]
-            edges = [0, *merged((ticks(at), ticks(at + time)) for at, time in pauses), ticks(length)]
-            for day in shift.days:
-                for begin, end in zip(edges[::2], edges[1::2], strict=True):
-                    first = (ticks(day * DAY + shift.start) + begin - offset) % week
-                    last = first + end - begin
-                    spans += [(first, min(last, week)), (0, last - week)]
-        return merged(spans)
+        offset = into_week(self.start) if self.start else 0
+        return weekly_edges((self.plant.shifts[name] for name in shifts), offset)
 
     def share_of_week(self, shifts: list[str]) -> float:
+        """No shifts means always."""
+        if not shifts:
+            return 1.0
         edges = self.timetable(shifts)
-        return (sum(edges[1::2]) - sum(edges[::2])) / ticks(WEEK) if shifts else 1.0
+        return (sum(edges[1::2]) - sum(edges[::2])) / ticks(WEEK)

@@ -1,4 +1,7 @@
-"""The description of a plant, as in a study file. `checks` holds the rules that span several of its parts."""
+"""The description of a plant, as in a study file. `validation` holds the rules that span several of its parts.
+
+The classes' names and docstrings are published in the JSON Schema.
+"""
 
 import re
 from datetime import datetime
@@ -11,7 +14,7 @@ from floorsweep.core.model.distributions import Time
 from floorsweep.core.model.policies import FIFO, PolicyField
 from floorsweep.core.tables.cells import moment
 from floorsweep.core.tables.table import Source
-from floorsweep.core.times import minutes, time_of_day, weekdays
+from floorsweep.core.times import DAY, minutes, time_of_day, weekdays
 
 Share = Annotated[Number, Field(ge=0, lt=1)]
 Speed = Annotated[Number, Field(ge=0.01, le=100)]
@@ -20,7 +23,14 @@ Headcount = Annotated[Whole, Field(ge=0, le=10_000)]
 Coordinate = Annotated[Number, Field(ge=-1e6, le=1e6)]
 TimeOfDay = Annotated[float, written_as(str, time_of_day)]
 ShiftEnd = Literal["pause", "finish"]
-TableField = Annotated[Source, written_as(str | Source, lambda v: {"file": v} if isinstance(v, str) else v)]
+
+
+def table_keys(value: Any) -> Any:
+    """A table that needs no options may be written as the name of its file."""
+    return {"file": value} if isinstance(value, str) else value
+
+
+TableField = Annotated[Source, written_as(str | Source, table_keys)]
 
 
 class Failure(Spec):
@@ -65,6 +75,7 @@ class Batch(Spec):
 
     @property
     def fewest(self) -> int:
+        """The jobs that a batch needs to start without waiting."""
         return self.min or self.size
 
 
@@ -86,11 +97,15 @@ class Setup(Spec):
 
 def _setup(value: Any) -> Any:
     by_pair = isinstance(value, dict) and not isinstance(value.get("dist", {}), str)
-    return {"pairs" if by_pair else "always": value}
+    if by_pair:
+        return {"pairs": value}
+    return {"always": value}
 
 
 def _buffer(value: Any) -> Any:
-    return None if str(value).casefold() in {"unlimited", "inf", "infinite"} else value
+    if str(value).casefold() in {"unlimited", "inf", "infinite"}:
+        return None
+    return value
 
 
 class Trip(Spec):
@@ -144,19 +159,25 @@ class Station(Spec):
 
     @property
     def places(self) -> int | None:
+        """For waiting jobs, in the buffer or on the conveyor. None is no limit."""
         return self.conveyor.capacity if self.conveyor else self.buffer
 
     @property
     def menders(self) -> list[str]:
+        """The crews that repair or service it."""
         crews = [stop.crew for stop in self.failures] + [stop.crew for stop in self.maintenance]
         return sorted({crew for crew in crews if crew})
 
     def renews_across_clocks(self, work: Maintenance) -> bool:
+        """Whether this maintenance renews a failure that runs on the other clock."""
         return any(failure.name in work.renews and failure.clock != work.clock for failure in self.failures)
 
     @property
     def setters(self) -> str | None:
-        return None if self.setup_crew == "none" else self.setup_crew or self.crew
+        """The crew that does the setups, if they need one."""
+        if self.setup_crew == "none":
+            return None
+        return self.setup_crew or self.crew
 
 
 class Break(Spec):
@@ -171,9 +192,20 @@ class Shift(Spec):
     end: TimeOfDay = Field(alias="to")
     breaks: Annotated[list[Break], written_as(Break | list[Break], listed)] = []
 
+    @property
+    def length(self) -> float:
+        """In minutes, with its breaks. A shift that ends when it starts lasts a whole day."""
+        return (self.end - self.start) % DAY or DAY
+
+    def minutes_until(self, pause: Break) -> float:
+        """From the shift's start, which may be on the day before."""
+        return (pause.at - self.start) % DAY
+
 
 def _skills(value: Any) -> Any:
-    return value if isinstance(value, dict) else {str(station): 1 for station in listed(value)}
+    if isinstance(value, dict):
+        return value
+    return {str(station): 1 for station in listed(value)}
 
 
 class Member(Spec):
@@ -209,7 +241,13 @@ class Crew(Spec):
 
     @property
     def everyone(self) -> dict[str, Member]:
-        return self.members or {"": Member.model_construct(size=self.size or 0)}
+        """The members. A crew that gives only its `size` has one, without a name."""
+        if self.members:
+            return self.members
+        return {"": Member.model_construct(size=self.size or 0)}
+
+    def shifts_of(self, member: Member) -> list[str]:
+        return self.shifts if member.shifts is None else member.shifts
 
 
 class Option(Spec):
@@ -287,6 +325,7 @@ class Demand(Spec):
 
     @property
     def is_endless(self) -> bool:
+        """Whether there are no orders, and a new job is always waiting to start."""
         return self.interarrival is None and self.orders is None and not self.external
 
 
@@ -354,7 +393,7 @@ class Plant(Spec):
     mesa: Mesa = Mesa.model_construct()
     shifts: dict[Name, Shift] = {}
     pallets: dict[Name, Pallets] = {}
-    products: Annotated[dict[Name, Product], written_as(TableField | dict[Name, Product], lambda v: v)] = {}
+    products: Annotated[dict[Name, Product], written_as(TableField | dict[Name, Product], lambda value: value)] = {}
     """Or a table of routings. Default: one product that visits the stations in file order."""
     demand: Demand = Demand.model_construct()
     run: Run = Run.model_construct()

@@ -2,7 +2,7 @@
 
 import json
 from random import Random
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, ValidationInfo, model_validator
 
@@ -31,6 +31,11 @@ _STEADY = FEATURES[: Feature.NEXT_TIME + 1]  # by each of these, two waiting job
 _SHARED = ("queue", "walk", "blocking", "setup")  # the same for all jobs of one product at one station
 
 
+class Term(NamedTuple):
+    feature: str
+    weight: float
+
+
 class Network(Spec):
     """One hidden layer of ReLU units that scores a task from its features. A policy file holds these keys as JSON."""
 
@@ -57,7 +62,8 @@ class Network(Spec):
                 raise InputError(unknown("feature", feature, FEATURES), "features", index)
             if feature in self.features[:index]:
                 raise InputError(f"'{feature}' is listed twice. Remove one.", "features", index)
-        if self.weights is not None and len(self.weights) != (needed := self.hidden * (len(self.features) + 2)):
+        needed = self.hidden * (len(self.features) + 2)
+        if self.weights is not None and len(self.weights) != needed:
             raise InputError(
                 f"there are {len(self.weights)} weights. Give {needed}: hidden × (features + 2).", "weights"
             )
@@ -66,12 +72,18 @@ class Network(Spec):
     @property
     def all_weights(self) -> list[float]:
         """Where none are given, a start for a search: small ones from a fixed seed, on top of a unit for FIFO."""
+        if self.weights:
+            return self.weights
+        # -0.0 is what stored policies and studies have for the other features.
+        inputs = [-1.0 if feature == "waited" else -0.0 for feature in self.features]
+        fifo = [*inputs, 1.0, 2.0]
         draw = Random(0).random
-        fifo = [*(-1.0 * (feature == "waited") for feature in self.features), 1.0, 2.0]
-        return self.weights or fifo + [round(draw() / 2 - 0.25, 2) for _ in range((self.hidden - 1) * len(fifo))]
+        others = [round(draw() / 2 - 0.25, 2) for _ in range((self.hidden - 1) * len(fifo))]
+        return fifo + others
 
 
 def read_network(value: Any, info: ValidationInfo) -> Any:
+    """A name stands for the policy file that holds the network."""
     if not isinstance(value, str):
         return value
     assert info.context is not None
@@ -96,8 +108,8 @@ class Policy(Spec):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        ways = sum(way is not None for way in (self.rule, self.weights, self.network))
-        if ways > 1 or (ways == 0 and self.agent is None):
+        ways = [way for way in (self.rule, self.weights, self.network) if way is not None]
+        if len(ways) > 1 or (not ways and self.agent is None):
             raise InputError("give one of `rule`, `weights`, `network` and `agent`.")
         if self.params and not self.agent:
             raise InputError("`params` are for an `agent`. Add one, or remove them.", "params")
@@ -112,24 +124,30 @@ class Policy(Spec):
     def terms(self) -> dict[str, float]:
         """Each feature that counts, with its weight; or each that an outsider is shown."""
         if self.is_outside:
-            return dict.fromkeys(self.network.features if self.network else FEATURES, 0)
-        weights = RULES[self.rule] if self.rule else self.weights or {}
+            features = self.network.features if self.network else FEATURES
+            return dict.fromkeys(features, 0)
+        weights = RULES[self.rule] if self.rule else self.weights
+        assert weights is not None
         return {feature: weights[feature] for feature in FEATURES if weights.get(feature)}
 
     @property
-    def sort_by(self) -> tuple[str, float] | None:
+    def sort_by(self) -> Term | None:
         """The term that orders one product's jobs at a station, if that order never changes while they wait."""
-        own = [(feature, weight) for feature, weight in self.terms.items() if feature not in _SHARED]
-        if self.is_outside or len(own) > 1 or any(feature not in _STEADY for feature, _ in own):
+        own = [Term(feature, weight) for feature, weight in self.terms.items() if feature not in _SHARED]
+        if self.is_outside or len(own) > 1 or any(term.feature not in _STEADY for term in own):
             return None
-        return own[0] if own else ("queue", 1)  # the same for all of them, which leaves them in tie order
+        if own:
+            return own[0]
+        return Term("queue", 1)  # the same for all of them, which leaves them in tie order
 
     @property
     def sorts_across_stations(self) -> bool:
+        """Whether that order also holds between jobs at different stations."""
         return self.sort_by is not None and not any(feature in _SHARED for feature in self.terms)
 
     @property
     def is_outside(self) -> bool:
+        """Whether a network or an agent chooses, for which the kernel pauses."""
         return self.rule is None and self.weights is None
 
 

@@ -15,7 +15,7 @@ DateOrder = Literal["day_first", "month_first"]
 
 _GROUPING = re.compile(r"(?<=\d)[ '’](?=\d{3})")
 _PLAIN = re.compile(r"\d+\.(?:\d{1,2}|\d{4,})")
-_NUMBER = {
+_NUMBER: dict[DecimalMark, re.Pattern[str]] = {
     "point": re.compile(r"[-+]?(?=\.?\d)(?:\d*|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d*)?(?:[eE][-+]?\d+)?"),
     "comma": re.compile(r"[-+]?(?=,?\d)(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d*)?(?:[eE][-+]?\d+)?"),
 }
@@ -60,7 +60,8 @@ def failure_in(text: str) -> str | None:
     return None
 
 
-def _readings(text: str) -> dict[str, float]:
+def _readings(text: str) -> dict[DecimalMark, float]:
+    """The number that the text is under each decimal mark that fits it."""
     text = _GROUPING.sub("", unicodedata.normalize("NFKC", text))
     plain = {"point": text.replace(",", ""), "comma": text.replace(".", "").replace(",", ".")}
     return {mark: float(plain[mark]) for mark, form in _NUMBER.items() if form.fullmatch(text)}
@@ -79,10 +80,11 @@ def decimal_mark(texts: Iterable[str]) -> DecimalMark | None:
     """The mark that some of these numbers prove, unless others prove the opposite."""
     typed = (text for text in texts if not isinstance(text, Stored) and ("." in text or "," in text))
     proven = {next(iter(ways)) for ways in map(_readings, typed) if len(ways) == 1}
-    return "point" if proven == {"point"} else "comma" if proven == {"comma"} else None
+    return proven.pop() if len(proven) == 1 else None
 
 
 def number(text: str, mark: DecimalMark | None, separator: str, whole: bool = False) -> float:
+    """Where the text has two readings, the table's `mark` decides, or else the `separator` between its cells."""
     ways = _readings(text)
     if not ways:
         raise InputError(f"{shown(text)} is not a number. Write one, such as 3 or 1.5.")
@@ -90,8 +92,12 @@ def number(text: str, mark: DecimalMark | None, separator: str, whole: bool = Fa
         ways = {way: value for way, value in ways.items() if value.is_integer()} or ways
     if len(set(ways.values())) == 1:
         return next(iter(ways.values()))
-    if mark or (separator, "," in text) in {(",", False), (";", True)}:
-        return ways[mark or ("comma" if "," in text else "point")]
+    if mark:
+        return ways[mark]
+    if separator == "," and "," not in text:
+        return ways["point"]
+    if separator == ";" and "," in text:
+        return ways["comma"]
     raise InputError(
         f"{shown(text)} can mean {ways['point']:g} or {ways['comma']:g}. Say which mark is the decimal one: "
         "give the table as {file: ..., decimal: point} or {file: ..., decimal: comma}."
@@ -108,19 +114,26 @@ def date_order(texts: Iterable[str]) -> DateOrder | None:
     return None
 
 
-def _year_first(text: str, order: DateOrder | None) -> tuple[date, str] | None:
+def _split_date(text: str, order: DateOrder | None) -> tuple[date, str] | None:
+    """The date in digits with which the text begins, and the rest of the text."""
     if found := _YEAR_FIRST.fullmatch(text):
         return date(int(found[1]), int(found[2]), int(found[3])), found[4]
-    if not (found := _YEAR_LAST.fullmatch(text)):
+    found = _YEAR_LAST.fullmatch(text)
+    if found is None:
         return None
-    first, second, year = int(found[1]), int(found[3]), int(found[4])
+    first = int(found[1])
+    second = int(found[3])
+    year = int(found[4])
     if order is None and first != second:
         raise InputError(
             f"in {shown(text)} the day or the month can be first. Say which: "
             "give the table as {file: ..., dates: day_first} or {file: ..., dates: month_first}."
         )
-    day, month = (second, first) if order == "month_first" else (first, second)
-    return date(year + 2000 if year < 100 else year, month, day), found[5]
+    if year < 100:
+        year += 2000
+    if order == "month_first":
+        return date(year, month=first, day=second), found[5]
+    return date(year, month=second, day=first), found[5]
 
 
 def is_compact_date(text: str) -> bool:
@@ -144,7 +157,8 @@ def has_time_of_day(text: str) -> bool:
 
 
 def _with_dashes(text: str) -> str:
-    if not (found := _COMPACT.fullmatch(text)):
+    found = _COMPACT.fullmatch(text)
+    if found is None:
         return text
     year, month, day, hour, minute, second, rest = found.groups("")
     clock = f" {hour}:{minute}:{second or '00'}" if hour else ""
@@ -154,18 +168,26 @@ def _with_dashes(text: str) -> str:
 def moment(text: str, order: DateOrder | None = None) -> datetime:
     """A date, with or without a time of day."""
     try:
-        if _ISO.fullmatch(text):
-            return datetime.fromisoformat(text)
-        if split := _year_first(_with_dashes(text), order):
-            day, rest = split
-            if clock := _CLOCK.fullmatch(rest):
-                return datetime(day.year, day.month, day.day, *(int(part or 0) for part in clock.groups()))  # type: ignore[arg-type]
-            return parser.parse(f"{day} {rest.lstrip('T, ')}")
-        one, other = (parser.parse(text, default=datetime(year, year % 12, year % 28)) for year in (2005, 2006))
-        if one == other:  # the text gave the year, the month and the day
-            return one
+        found = _parsed_moment(text, order)
     except InputError:
         raise
     except (ValueError, OverflowError):
-        pass
-    raise InputError(f"{shown(text)} is not a date. Write one like 2027-01-04 06:00.")
+        found = None
+    if found is None:
+        raise InputError(f"{shown(text)} is not a date. Write one like 2027-01-04 06:00.")
+    return found
+
+
+def _parsed_moment(text: str, order: DateOrder | None) -> datetime | None:
+    if _ISO.fullmatch(text):
+        return datetime.fromisoformat(text)
+    if split := _split_date(_with_dashes(text), order):
+        day, rest = split
+        if clock := _CLOCK.fullmatch(rest):
+            hour, minute, second = map(int, clock.groups("0"))
+            return datetime.combine(day, time(hour, minute, second))
+        return parser.parse(f"{day} {rest.lstrip('T, ')}")
+    # The two agree only if the text gives the year, the month and the day.
+    one = parser.parse(text, default=datetime(2005, 1, 17))
+    other = parser.parse(text, default=datetime(2006, 2, 18))
+    return one if one == other else None

@@ -59,7 +59,7 @@ class HeaderSearch:
         self.file = file
         self.own = {name: title for name, title in own.items() if title}
         self.columns = [column for column in columns if own.get(column.name, "") is not None]
-        self.required = [c.name for c in self.columns if c.need == "required" or c.name in self.own]
+        self.required = [column.name for column in self.columns if column.need == "required" or column.name in self.own]
         self.usual = [column.name for column in self.columns if column.need == "usual"]
 
     def find(self, grids: Sequence[Grid]) -> Header:
@@ -67,7 +67,8 @@ class HeaderSearch:
         fitting = [header for header in closest if not self._missing(header)]
         if not fitting:
             raise self._not_found(closest)
-        fitting = [header for header in fitting if self._has_usual(header)] or fitting
+        if complete := [header for header in fitting if self._has_usual(header)]:
+            fitting = complete
         if len({header.grid.sheet for header in fitting}) > 1:
             sheets = " and ".join(shown(header.grid.sheet) for header in fitting)
             raise InputError(f"{self.file}: the sheets {sheets} both fit. Choose with {{file: ..., sheet: ...}}.")
@@ -95,7 +96,8 @@ class HeaderSearch:
         return all(name in header.places for name in self.usual)
 
     def _fit(self, header: Header) -> tuple[int, int]:
-        return -len(self._missing(header)), sum(map(bool, header.titles))
+        titles = [title for title in header.titles if title]
+        return -len(self._missing(header)), len(titles)
 
     def _places(self, titles: list[str]) -> dict[str, int]:
         places = {}
@@ -137,10 +139,11 @@ class HeaderSearch:
             for title in header.unused.values():
                 is_misspelt = get_close_matches(stem(title, has_unit=True), [name], cutoff=0.8)
                 if is_misspelt or name in words(title):
-                    raise may_be(self.file, title, name)
+                    raise doubtful_column(self.file, title, name)
 
 
-def may_be(file: str, title: str, name: str) -> InputError:
+def doubtful_column(file: str, title: str, name: str) -> InputError:
+    """The error for a column that may or may not be the one of this name."""
     return InputError(
         f"{file}: the column {shown(title)} looks like '{name}'. If it is, say so with "
         f"{{file: ..., columns: {{{name}: {title}}}}}; if not, with {{file: ..., columns: {{{name}: null}}}}."

@@ -38,6 +38,10 @@ class Files:
     def __reduce__(self) -> tuple[Any, ...]:
         return Files, (self.folder, self.contents, self.notes)
 
+    def note(self, remark: str) -> None:
+        """Keep a remark about a file for the user. Each is kept once, however often the file is parsed."""
+        self.notes[remark] = None
+
     def has(self, name: str) -> bool:
         return name in self.contents or (self.folder / name).is_file()
 
@@ -45,7 +49,8 @@ class Files:
         if name not in self.contents:
             path = self.folder / name
             if not path.is_file():
-                near = get_close_matches(path.name, [other.name for other in islice(path.parent.glob("*"), 1000)], 1)
+                neighbours = [other.name for other in islice(path.parent.glob("*"), 1000)]
+                near = get_close_matches(path.name, neighbours, n=1)
                 hint = f"Did you mean '{near[0]}'?" if near else "Paths start from the study file's folder."
                 raise InputError(f"there is no file {shown(name)}. {hint}")
             if path.stat().st_size > LARGEST_FILE:

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import posixpath
 import re
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
@@ -14,13 +13,14 @@ from xml.etree import ElementTree
 
 from floorsweep.core.errors import InputError, shown, unknown
 from floorsweep.core.tables.cells import UNCALCULATED
+from floorsweep.core.tables.formulas import formulas_without_result
 
 if TYPE_CHECKING:
     from _csv import Reader
 
     from python_calamine import CalamineSheet
 
-Row = Sequence[object]
+Cells = Sequence[object]
 RowTest = Callable[[Sequence[str]], bool]
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 SEPARATORS = ",;\t|"
@@ -46,16 +46,16 @@ class TextGrid:
     def _records(self, lines: Sequence[str], strict: bool = False) -> "Reader":
         return csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=strict)
 
-    def top(self, count: int) -> Iterator[Row]:
+    def top(self, count: int) -> Iterator[Cells]:
         try:
             yield from islice(self._records(self.lines), count)
         except csv.Error:
             return  # the separator is the wrong one, or `rows` will say what is amiss
 
-    def rows(self, is_row: RowTest) -> Sequence[Row]:
+    def rows(self, is_row: RowTest) -> Sequence[Cells]:
         """`is_row` tells a line of the table from a line of a long remark."""
         reader = self._records(self.lines)
-        rows: list[Row] = []
+        rows: list[Cells] = []
         first = 0
         try:
             for row in reader:
@@ -111,10 +111,10 @@ class SheetGrid:
     def sheet(self) -> str:
         return self.worksheet.name
 
-    def top(self, count: int) -> Iterator[Row]:
+    def top(self, count: int) -> Iterator[Cells]:
         return iter(self.worksheet.to_python(skip_empty_area=False, nrows=count, preserve_errors=True))
 
-    def rows(self, is_row: RowTest) -> Sequence[Row]:
+    def rows(self, is_row: RowTest) -> Sequence[Cells]:
         return self._cells
 
     @cached_property
@@ -146,7 +146,7 @@ class SheetGrid:
         if self._archive is None or "xl/workbook.xml" not in self._archive.namelist():
             return []
         try:
-            return list(_formulas_without_result(self._archive, self.sheet))
+            return list(formulas_without_result(self._archive, self.sheet))
         except (KeyError, ValueError, zipfile.BadZipFile, ElementTree.ParseError) as error:
             raise _unreadable(self.file, error) from None
 
@@ -171,51 +171,6 @@ def sheet_grids(file: str, content: bytes, sheet: str | None) -> list[SheetGrid]
     except CalamineError as error:
         raise _unreadable(file, error) from None
     return [SheetGrid(file, content, worksheet) for worksheet in sheets]
-
-
-_FORMULA_WITHOUT_RESULT = re.compile(rb"f(?<=[/:]f)>(?!<(?:\w+:)?v>(?!0?<))|f(?<=[<:]f)(?: [^<>]*)?/>(?!<v>(?!0?<))")
-
-
-def _formulas_without_result(archive: zipfile.ZipFile, sheet: str) -> Iterator[tuple[int, int]]:
-    workbook = ElementTree.fromstring(archive.read("xl/workbook.xml"))
-    markup = archive.read(_sheet_path(archive, workbook, sheet))
-    if not _FORMULA_WITHOUT_RESULT.search(markup):  # a quick look, since parsing takes much longer
-        return
-    zero_stands_in = any(mode.get("fullCalcOnLoad") in {"1", "true"} for mode in workbook.iterfind("{*}calcPr"))
-    row_number = 0
-    for _, row in ElementTree.iterparse(io.BytesIO(markup)):
-        if not row.tag.endswith("}row"):
-            continue
-        row_number = int(row.get("r", row_number + 1))
-        column = -1
-        for cell in row:
-            column = _column_of(cell.attrib["r"]) if "r" in cell.attrib else column + 1
-            if cell.find("{*}f") is not None and _lacks_result(cell, zero_stands_in):
-                yield row_number - 1, column
-        row.clear()
-
-
-def _lacks_result(cell: ElementTree.Element, zero_stands_in: bool) -> bool:
-    result = cell.findtext("{*}v")
-    if cell.get("t") in {"str", "inlineStr"}:  # a formula may well give empty text
-        return result is None and cell.find("{*}is") is None
-    return not result or (zero_stands_in and result == "0")
-
-
-def _sheet_path(archive: zipfile.ZipFile, workbook: ElementTree.Element, sheet: str) -> str:
-    entries = {entry.get("name"): entry for entry in workbook.iterfind("{*}sheets/{*}sheet")}
-    (link,) = [value for key, value in entries[sheet].items() if key.endswith("}id")]
-    relations = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    targets = {relation.get("Id"): relation.attrib["Target"] for relation in relations}
-    return posixpath.normpath(posixpath.join("/xl", targets[link])).lstrip("/")
-
-
-def _column_of(reference: str) -> int:
-    """From 0, for a reference such as AB12."""
-    number = 0
-    for letter in reference.rstrip("0123456789")[:3].upper():
-        number = 26 * number + ord(letter) - ord("A") + 1
-    return number - 1
 
 
 Grid = TextGrid | SheetGrid

@@ -95,6 +95,8 @@ def unit_in_caption(caption: str) -> str | None:
 
 
 class _Word(NamedTuple):
+    """A word of a title, with the two before it and the two after it."""
+
     earlier: str
     before: str
     text: str
@@ -157,7 +159,9 @@ def _is_scaled(word: _Word) -> bool:
 
 def _is_surely_a_unit(word: _Word) -> bool:
     if word.text in _ORDINARY or (word.text == "min" and not word.before):  # which may be a minimum
-        return word.after in {"", ")", *_PER, *_IN} - {"("} or word.after in _UNITS or word.after == "of"
+        if word.after == "(":
+            return False
+        return word.after in {"", ")", "of", *_PER, *_IN} or word.after in _UNITS
     if word.text not in _SHORT:
         return True
     if word.after in _PER:
@@ -165,8 +169,9 @@ def _is_surely_a_unit(word: _Word) -> bool:
     if word.after not in {"", ")"}:
         return False
     if word.text == "std":  # the German hour, or the English standard
-        is_german = word.before.endswith(("zeit", "dauer"))
-        return is_german or (word.before in {"", "/", *_IN} and word.earlier != "time")
+        if word.before.endswith(("zeit", "dauer")):
+            return True
+        return word.before in {"", "/", *_IN} and word.earlier != "time"
     return word.text in {"s", "h"} or word.before in {"/", *_IN}
 
 
@@ -191,7 +196,8 @@ def _is_per_time(word: _Word) -> bool:
 def _is_per_many(word: _Word) -> bool:
     if word.text in {"c", "k"}:  # the trade's letters for a hundred and a thousand
         return word.before in _PER and word.earlier in _UNITS
-    if word.text not in _MANY and (not _is_number(word.text) or word.text == "1"):
+    is_several = _is_number(word.text) and word.text != "1"
+    if word.text not in _MANY and not is_several:
         return False
     if word.before in _PER:
         return not _is_number(word.earlier)

@@ -22,12 +22,15 @@ def name_reader(kind: str, names: Collection[str]) -> Callable[[str], str]:
     exact = set(names)
     loose: dict[str, str] = {}
     for name in names:
-        loose[key(name)] = name if key(name) not in loose else ""
+        is_ambiguous = key(name) in loose
+        loose[key(name)] = "" if is_ambiguous else name
 
     def read(text: str) -> str:
         if isinstance(text, cells.Stored):
             _refuse_lost_zeros(kind, text, names)
-        if found := text if text in exact else loose.get(key(text)):
+        if text in exact:
+            return text
+        if found := loose.get(key(text)):
             return found
         raise InputError(unknown(kind, text, islice(names, 2000)))
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from floorsweep.core.errors import InputError, shown
 from floorsweep.core.tables import cells
-from floorsweep.core.tables.columns import may_be
+from floorsweep.core.tables.columns import doubtful_column
 from floorsweep.core.tables.headers import unit_named, words
 from floorsweep.core.tables.table import Table
 from floorsweep.core.times import DAY, LONGEST, minutes
@@ -33,6 +33,7 @@ class OrderTimes(NamedTuple):
 
 
 def read_order_times(table: Table, start: datetime | None) -> OrderTimes:
+    """`start` is the date at time 0, if the study gives one."""
     if "arrival" not in table.columns and "arrival" not in table.source.columns:
         _refuse_unnamed_arrivals(table)
     if _holds_dates(table, "arrival"):
@@ -59,7 +60,7 @@ def _refuse_unnamed_arrivals(table: Table) -> None:
             _ABOUT_ARRIVAL.search(word) or (len(word) > 1 and unit_named(word)) for word in words(title)
         )
         if cells.is_date(first) or (is_about_time and _is_time(first)):
-            raise may_be(table.source.file, title, "arrival")
+            raise doubtful_column(table.source.file, title, "arrival")
 
 
 def _is_time(text: str) -> bool:
@@ -82,7 +83,7 @@ def _holds_dates(table: Table, column: str) -> bool:
 
 
 def _plain_times(table: Table, column: str) -> list[float]:
-    times = table.times(column, ... if column == "arrival" else math.nan)
+    times = table.times(column) if column == "arrival" else table.times(column, blank=math.nan)
     is_first_timed_column = column == "arrival" or "arrival" not in table.columns
     if column in table.columns and is_first_timed_column and table.unit(column).length is None:
         _refuse_dates_in_digits(table, column)
@@ -105,10 +106,12 @@ def _may_be_a_date(text: str) -> bool:
 
 
 def _dates(table: Table, column: str) -> list[datetime | None]:
-    def read(text: str) -> datetime:
+    def read(text: str) -> datetime | None:
         return cells.moment(text, table.date_order)
 
-    return table.each(column, read, ... if column == "arrival" else None)
+    if column == "arrival":
+        return table.each(column, read)
+    return table.each(column, read, blank=None)
 
 
 class _Calendar:
@@ -147,7 +150,8 @@ def _due_dates(table: Table, calendar: _Calendar) -> list[float]:
     texts = table.columns.get("due", [""] * len(dates))
     at_midnight = [row for row, date in enumerate(dates) if date and date.time() == time.min]
     whole_days = [row for row in at_midnight if not cells.has_time_of_day(texts[row])]
-    if not whole_days and len(at_midnight) == sum(map(bool, texts)):
+    filled = len(texts) - texts.count("")
+    if not whole_days and len(at_midnight) == filled:
         whole_days = at_midnight
     for row in whole_days:
         times[row] += DAY

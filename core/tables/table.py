@@ -63,18 +63,19 @@ class Table:
         self.titles = {name: self.header.titles[place] for name, place in self.header.places.items()}
         self._wanted = [column for column in wanted if column.name in self.titles]
         self._separator = self.header.grid.separator if len(self.header.titles) > 1 else ""
+        holds_records = len(wanted) > 1
 
         self._cells = self.header.grid.rows(self._is_row)[self.header.number :]
         self.rows = list(range(self.header.number + 1, self.header.number + 1 + len(self._cells)))
         self.columns = {name: self.texts_at(place) for name, place in self.header.places.items()}
         self._keep(self._has_content())
         self._spread_merged_cells()
-        self._drop_summaries(files, holds_records=len(wanted) > 1)
+        self._drop_summaries(files, holds_records)
         self._refuse_extra_cells()
         if not self.rows:
             raise InputError(f"{source.file} has no rows below its header. Add some.")
-        if self.header.unused and len(wanted) > 1:
-            files.notes[f"{source.file}: these columns are not used: {', '.join(self.header.unused.values())}."] = None
+        if self.header.unused and holds_records:
+            files.note(f"{source.file}: these columns are not used: {', '.join(self.header.unused.values())}.")
 
     def texts_at(self, place: int) -> list[str]:
         """Any column, wanted or not."""
@@ -105,41 +106,46 @@ class Table:
     def _spread_merged_cells(self) -> None:
         """A row that has nothing of its own is gone by now: it is the lower half of the row above, not another."""
         merges = list(self.header.grid.merges())
-        index_of = {number - 1: index for index, number in enumerate(self.rows)} if merges else {}
+        if not merges:
+            return
+        index_of = {number - 1: index for index, number in enumerate(self.rows)}
         for merge in merges:
             value = cells.text_of(merge.value)
             names = [name for name, place in self.header.places.items() if place in merge.columns]
+            indexes = [index_of[row] for row in merge.rows if row in index_of]
             for name in names:
-                for index in (index_of[row] for row in merge.rows if row in index_of):
+                for index in indexes:
                     self.columns[name][index] = value
 
     def _drop_summaries(self, files: Files, holds_records: bool) -> None:
-        found = self._records().summaries() if holds_records else self._measurements().summaries()
+        content = self._records() if holds_records else self._measurements()
+        found = content.summaries()
         if not found:
             return
         numbers = [str(self.rows[index]) for index in sorted(found)]
         if len(numbers) > 10:
             numbers[10:] = [f"and {len(numbers) - 10:,} more"]
-        files.notes[f"{self.source.file}: these rows are totals or the like, not data: {', '.join(numbers)}."] = None
+        files.note(f"{self.source.file}: these rows are totals or the like, not data: {', '.join(numbers)}.")
         self._keep([index not in found for index in range(len(self.rows))])
 
-    def _measurements(self) -> totals.Measurements:
+    def _measurements(self) -> totals.MeasurementRows:
         ((name, place),) = self.header.places.items()
         width = max(map(len, self._cells), default=0)
         others = [self.texts_at(other) for other in range(width) if other != place]
-        return totals.Measurements(self.columns[name], others, self._amount)
+        return totals.MeasurementRows(self.columns[name], others, self._amount)
 
-    def _records(self) -> totals.Records:
+    def _records(self) -> totals.RecordRows:
         lacking: dict[int, bool] = {}
         for column in sorted(self._wanted, key=lambda column: column.holds == "names"):
             lacking |= dict.fromkeys(self._unfit(column), column.holds == "names")
         by_sum = sorted(self._wanted, key=lambda column: not column.adds_up)
-        return totals.Records(
+        telling = [column for column in self._wanted if column.known or column.need == "usual"]
+        return totals.RecordRows(
             names=[self.columns[column.name] for column in self._wanted if column.holds == "names"],
             lacking=lacking,
             kinds=next((self.columns[column.name] for column in self._wanted if column.known), None),
             amounts=next((self.columns[column.name] for column in by_sum if column.holds != "names"), None),
-            is_telling=sum(bool(column.known) or column.need == "usual" for column in self._wanted) > 1,
+            is_telling=len(telling) > 1,
             read=self._amount,
             whole_row=lambda index: [cells.text_of(cell) for cell in self._cells[index]],
         )
@@ -165,7 +171,8 @@ class Table:
         if abs(value) > 1e30:  # which no sum could hold, and which is refused later
             return None
         decimals = re.search(r"[.,](\d+)$", text)
-        return totals.Amount(value, 0.501 * 10 ** -len(decimals[1] if decimals else ""))
+        digits = len(decimals[1]) if decimals else 0
+        return totals.Amount(value, rounding=0.501 * 10**-digits)
 
     def _refuse_extra_cells(self) -> None:
         width = self.header.width
@@ -179,12 +186,15 @@ class Table:
                 )
 
     def error(self, index: int, column: str, problem: str) -> InputError:
+        """A problem with one cell, under its row's number in the file and its column's title."""
         return InputError(f"{self.source.file}, row {self.rows[index]}, column '{self.titles[column]}': {problem}")
 
     def each(self, column: str, read: Callable[[str], T], blank: Any = ...) -> list[T]:
         """Read a column. Empty cells, and an absent column, give `blank` where there is one."""
         texts = self.columns.get(column, [""] * len(self.rows))
-        values: dict[str, T] = {} if blank is ... else {"": blank}
+        values: dict[str, T] = {}
+        if blank is not ...:
+            values[""] = blank
         for index, text in enumerate(texts):
             if text in values:
                 continue
@@ -216,6 +226,8 @@ class Table:
         return cells.number(text, self._mark, self._separator, whole)
 
     def whole(self, low: int, high: int) -> Callable[[str], int]:
+        """A reader of whole numbers within these limits."""
+
         def read(text: str) -> int:
             value = self.number(text, whole=True)
             if not value.is_integer() or not low <= value <= high:
@@ -234,7 +246,9 @@ class Table:
         if unit == headers.Unit():  # the study may have asked for 'ct (s)' where the header has only 'ct'
             unit = headers.unit_of(self.source.columns.get(column) or column)
         if self.source.unit is None:
-            return self._unit_of_the_table() if unit == headers.Unit() else unit
+            if unit == headers.Unit():
+                return self._unit_of_the_table()
+            return unit
         given = unit_length(self.source.unit)
         if unit.length not in (None, given):
             raise InputError(
@@ -269,7 +283,9 @@ class Table:
     def _units_beside(self, column: str) -> list[float] | None:
         """By row, from a column that gives the unit of each time, if there is one."""
         places = [place for place, title in self.header.unused.items() if headers.is_about_units(title)]
-        places = [place for place in places if place == self.header.places[column] + 1] or places
+        next_place = self.header.places[column] + 1
+        if next_place in places:
+            places = [next_place]
         if len(places) != 1:
             return None
         texts = self.texts_at(places[0])

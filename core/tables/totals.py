@@ -124,7 +124,7 @@ class Amounts:
 
 
 @dataclass
-class Records:
+class RecordRows:
     """Orders or steps of routes, each of which needs certain cells."""
 
     names: list[Texts]  # the columns that hold names
@@ -144,7 +144,8 @@ class Records:
             return found
         amounts = Amounts(self.amounts, self.read, {*labels, *self.lacking})
         last = len(self.amounts) - 1
-        if self.lacking.get(last) and not any(column[last] for column in self.names) and amounts.gives(last, math.fsum):
+        is_nameless = self.lacking.get(last) and not any(column[last] for column in self.names)
+        if is_nameless and amounts.gives(last, math.fsum):
             found.add(last)
         if self.is_telling:
             return found
@@ -167,8 +168,10 @@ class Records:
         if self.kinds is None:
             return {row for row, statistic in labels.items() if amounts.gives(row, statistic)}
         sums = [row for row, statistic in labels.items() if statistic is math.fsum]
+        if not sums:
+            return set()
         by_kind = defaultdict[str, list[float]](list)
-        for row, value in amounts.values.items() if sums else ():
+        for row, value in amounts.values.items():
             by_kind[self.kinds[row]].append(value)
         return {row for row in sums if amounts.gives(row, math.fsum, by_kind[self.kinds[row]])}
 
@@ -178,12 +181,14 @@ def _words_below_numbers(column: Texts) -> set[int]:
     end = len(column)
     while end > 0 and column[end - 1][:1].isalpha():
         end -= 1
-    if end == len(column) or 2 * end <= len(column) or not all(text[:1].isdigit() for text in column[:end]):
+    if not len(column) / 2 < end < len(column):
+        return set()
+    if not all(text[:1].isdigit() for text in column[:end]):
         return set()
     return set(range(end, len(column)))
 
 
-class Measurements:
+class MeasurementRows:
     """One column of measured values, among others of which nothing is known."""
 
     def __init__(self, texts: Texts, others: Sequence[Texts], read: Callable[[str], Amount | None]) -> None:
@@ -226,7 +231,8 @@ class Measurements:
     def _is_figure(self, row: int, statistic: Statistic, is_remark: bool) -> bool:
         if statistic is math.fsum:  # also one that is out of date
             amount = self._amounts.read(self._amounts.texts[row])
-            return self._amounts.gives(row, statistic) or (amount is not None and amount.value > 2 * self._largest)
+            if amount is not None and amount.value > 2 * self._largest:
+                return True
         if is_remark and statistic in {min, max}:
             return False
         return self._amounts.gives(row, statistic)

@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from floorsweep.agents.object_files import lasting_part
 from floorsweep.agents.own_model import check_model
 from floorsweep.agents.participants import Participants
 from floorsweep.agents.python_files import load
@@ -35,6 +36,7 @@ from floorsweep.sweep.study.objectives import (
     read_goals,
     read_limits,
 )
+from floorsweep.sweep.study.objects import store_objects
 from floorsweep.sweep.study.space import Design, Range, Space
 from floorsweep.sweep.study.value_checks import ValueCheck
 from floorsweep.sweep.study.vary import read_sums, read_variables, write_out_networks
@@ -138,7 +140,9 @@ class Study:
         document = plain(source, self.files) if isinstance(source, Mapping) else self._read_file(Path(source))
         if not isinstance(document, dict):
             raise InputError(f"{shown(document)} is not a study. Start with `stations:`, or see `floorsweep init`.")
-        for path, value in plain(settings, self.files).items():
+        given = plain(settings, self.files)
+        document, given = store_objects(document, given, self.files)
+        for path, value in given.items():
             with at(f"--set {path}"):
                 found = required_places(document, path)
                 document = changed(document, dict.fromkeys(found, value))
@@ -307,7 +311,7 @@ class Study:
             document = _without_encodings(document, lambda file: True)
         digest = hashlib.sha256(json.dumps([command, document]).encode())
         for name, content in sorted(self.files.contents.items()):
-            digest.update(name.encode() + hashlib.sha256(content).digest())
+            digest.update(name.encode() + hashlib.sha256(lasting_part(content)).digest())
         return digest.hexdigest()
 
 

@@ -1,1 +1,5 @@
-"""What arithmetic can tell of a plant without simulating it: loads, capacity and its limits."""
+"""What a plant can make at most, by arithmetic alone. Start reading at `bounds`.
+
+`workload` turns the products into needs, `resources` turns a visit into minutes of machines and workers, and
+`linear_programme` finds the quickest way to meet the needs.
+"""

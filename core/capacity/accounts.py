@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from floorsweep.core.capacity.linear_programme import Limit, Plan, Tally
-from floorsweep.core.capacity.rotas import Group
+from floorsweep.core.capacity.linear_programme import Allocation, ResourceLimit, Tally
+from floorsweep.core.capacity.rotas import WorkerGroup
 from floorsweep.core.capacity.staffing import Staffing
 from floorsweep.core.capacity.workload import Workload
 
@@ -13,15 +13,18 @@ _MOST_NAMED = 3
 
 
 class Account(NamedTuple):
+    """The limits behind one row of the table of loads."""
+
     kind: str
     name: str
     units: float
-    limits: Sequence[Limit]
+    limits: Sequence[ResourceLimit]
     setups: Sequence[Tally] = ()
     work: Sequence[Tally] = ()  # where it is not all that the limits are used for
 
 
 def named(names: Sequence[str]) -> str:
+    """A list of names, cut short if it is long."""
     if len(names) > _MOST_NAMED:
         return f"{', '.join(names[: _MOST_NAMED - 1])} and {len(names) - _MOST_NAMED + 1} more"
     return ", ".join(names)
@@ -29,12 +32,12 @@ def named(names: Sequence[str]) -> str:
 
 def _skills(crew: Staffing) -> Iterator[Account]:
     """For the stations at which only some can work: those workers, and the work that no one else can do."""
-    stations = defaultdict[frozenset[Group], list[str]](list)
+    stations = defaultdict[frozenset[WorkerGroup], list[str]](list)
     for name in crew.work_at:
         stations[frozenset(crew.rota.qualified(name))].append(name)
     for groups, names in stations.items():
         if len(groups) < len(crew.rota.groups):
-            theirs = [name for others, names in stations.items() if others <= groups for name in names]
+            theirs = [name for others, staffed in stations.items() if others <= groups for name in staffed]
             yield Account(
                 "skill",
                 f"{crew.rota.name} at {named(names)}",
@@ -52,6 +55,7 @@ def _teams(crew: Staffing) -> Iterator[Account]:
 
 
 def accounts(workload: Workload) -> Iterator[Account]:
+    """The stations, the crews, the parts of crews that can be short on their own, and what jobs hold."""
     crews = workload.resources.crews
     for name, machines in workload.machines.items():
         yield Account("station", name, float(machines.station.machines), [machines.limit], [machines.setups])
@@ -64,34 +68,41 @@ def accounts(workload: Workload) -> Iterator[Account]:
         yield Account(holding.kind, holding.name, holding.count, [holding.limit])
 
 
-def _binding(crew: Staffing, plan: Plan) -> Account | None:
-    whole = {group for group, limit in crew.limits.items() if limit in plan.prices}
+def _binding_teams(crew: Staffing, allocation: Allocation) -> Account | None:
+    teams = [limit for limits in crew.teams.values() for limit in limits.values() if limit in allocation.prices]
+    if not teams:
+        return None
+    return Account("team", f"{crew.rota.name} in whole teams", 1, teams)
+
+
+def _binding(crew: Staffing, allocation: Allocation) -> Account | None:
+    whole = {group for group, limit in crew.limits.items() if limit in allocation.prices}
     limits = [limit for group, limit in crew.limits.items() if group in whole]
     seats = {(group, period) for group in whole for period in crew.periods}
     for period in crew.periods:
         for group, limit in period.seats.items():
-            if limit in plan.prices and group not in whole:
+            if limit in allocation.prices and group not in whole:
                 seats.add((group, period))
                 limits.append(limit)
     if not limits:
-        teams = [limit for limits in crew.teams.values() for limit in limits.values() if limit in plan.prices]
-        return Account("team", f"{crew.rota.name} in whole teams", 1, teams) if teams else None
+        return _binding_teams(crew, allocation)
     confined = [name for name, possible in crew.seats_at.items() if possible <= seats]
     involved = [name for name, possible in crew.seats_at.items() if possible & seats]
     groups = {group for group, _ in seats}
-    kind = "skill" if groups == whole and len(groups) < len(crew.limits) else "shift"
+    are_some_workers = groups == whole and len(groups) < len(crew.limits)
+    kind = "skill" if are_some_workers else "shift"
     name = f"{crew.rota.name} at {named(confined or involved)}"
     return Account(kind, name, sum(group.size for group in groups), limits)
 
 
-def binding_accounts(workload: Workload, plan: Plan) -> Iterator[Account]:
-    """The part of each crew that sets the plan's time: some of its workers, or some of its hours."""
+def binding_accounts(workload: Workload, allocation: Allocation) -> Iterator[Account]:
+    """The part of each crew that sets the allocation's time: some of its workers, or some of its hours."""
     for crew in workload.resources.crews.values():
-        if account := _binding(crew, plan):
+        if account := _binding(crew, allocation):
             yield account
 
 
-def even_loads(workload: Workload) -> Iterable[list[Limit]]:
+def even_loads(workload: Workload) -> Iterable[list[ResourceLimit]]:
     """The groups within which work is shared: a step's alternatives, and the workers of a crew."""
     for stations in workload.alternatives:
         yield [workload.machines[name].limit for name in stations]

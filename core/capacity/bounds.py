@@ -11,11 +11,11 @@ import numpy as np
 
 from floorsweep.core.capacity.accounts import Account, accounts, binding_accounts, even_loads
 from floorsweep.core.capacity.hours import Hours, union
-from floorsweep.core.capacity.linear_programme import Plan
+from floorsweep.core.capacity.linear_programme import Allocation
 from floorsweep.core.capacity.overtime import Case
-from floorsweep.core.capacity.repair_waits import responses
-from floorsweep.core.capacity.resources import Resources
-from floorsweep.core.capacity.rotas import Response
+from floorsweep.core.capacity.repair_waits import repair_queues
+from floorsweep.core.capacity.resources import PlantResources
+from floorsweep.core.capacity.rotas import RepairQueue
 from floorsweep.core.capacity.visits import JobMix
 from floorsweep.core.capacity.workload import Workload
 from floorsweep.core.model.factory import Factory
@@ -23,7 +23,9 @@ from floorsweep.core.model.factory import Factory
 
 @dataclass(frozen=True)
 class Resource:
-    kind: str  # station, crew, skill, shift, team, pallets, limit or conveyor
+    """One row of the table of loads."""
+
+    kind: str  # station, crew, skill, shift, team, or one of those in `held_kinds`
     name: str
     units: float  # machines, workers, teams, pallets or places
     work: float  # minutes per good part, repairs on the busy clock included
@@ -40,17 +42,26 @@ class Resource:
         return inf if work else 0.0
 
 
-def _resource(account: Account, plan: Plan) -> Resource:
-    work = sum(plan.used.get(tally, 0) for tally in account.work or account.limits)
-    setups = sum(plan.used.get(tally, 0) for tally in account.setups)
+def _resource(account: Account, allocation: Allocation) -> Resource:
+    work = sum(allocation.used.get(tally, 0) for tally in account.work or account.limits)
+    setups = sum(allocation.used.get(tally, 0) for tally in account.setups)
     available = sum(limit.available for limit in account.limits)
     hours = union(limit.hours for limit in account.limits)
-    binds = any(limit in plan.prices for limit in account.limits)
-    return Resource(account.kind, account.name, account.units, max(work - setups, 0), setups, available, hours, binds)
+    binds = any(limit in allocation.prices for limit in account.limits)
+    return Resource(
+        kind=account.kind,
+        name=account.name,
+        units=account.units,
+        work=max(work - setups, 0),
+        setups=setups,
+        available=available,
+        hours=hours,
+        binds=binds,
+    )
 
 
-def _per_hour(plan: Plan) -> float:
-    return 60 / plan.minutes if plan.minutes else inf
+def _per_hour(allocation: Allocation) -> float:
+    return 60 / allocation.minutes if allocation.minutes else inf
 
 
 class Capacity:
@@ -63,49 +74,49 @@ class Capacity:
 
     @cached_property
     def at_best(self) -> Workload:
-        return Workload(Resources(self.factory, self._jobs, Case.BEST, standing_repairs=False, responses={}))
+        return Workload(PlantResources(self.factory, self._jobs, Case.BEST, standing_repairs=False, repair_queues={}))
 
     @cached_property
-    def best_plan(self) -> Plan:
-        return self.at_best.plan()
+    def best_allocation(self) -> Allocation:
+        return self.at_best.allocate()
 
     @cached_property
-    def _as_usual(self) -> tuple[Workload, Plan]:
+    def _as_usual(self) -> tuple[Workload, Allocation]:
         standing_repairs = True
-        workload, plan = self._usual_plan(standing_repairs, {})
-        if plan.minutes == inf and workload.resources.standing:
+        workload, allocation = self._usual_allocation(standing_repairs, {})
+        if allocation.minutes == inf and workload.resources.standing:
             # The crews cannot keep up with every machine, so the machines wait for them and stop less often.
             standing_repairs = False
-            workload, plan = self._usual_plan(standing_repairs, {})
-        if waits := responses(workload.resources, plan):
-            return self._usual_plan(standing_repairs, waits)
-        return workload, plan
+            workload, allocation = self._usual_allocation(standing_repairs, {})
+        if waits := repair_queues(workload.resources, allocation):
+            return self._usual_allocation(standing_repairs, waits)
+        return workload, allocation
 
-    def _usual_plan(self, standing_repairs: bool, waits: dict[str, Response]) -> tuple[Workload, Plan]:
-        workload = Workload(Resources(self.factory, self._jobs, Case.USUAL, standing_repairs, waits))
+    def _usual_allocation(self, standing_repairs: bool, waits: dict[str, RepairQueue]) -> tuple[Workload, Allocation]:
+        workload = Workload(PlantResources(self.factory, self._jobs, Case.USUAL, standing_repairs, waits))
         if self.window:
             for machines in workload.machines.values():
-                if machines.station.outages and (working := machines.hours.between(*self.window)):
-                    machines.limit.available *= float(1 - machines.lost_to_outages(*self.window) / working)
-        return workload, workload.plan(even_loads(workload))
+                machines.count_outages(*self.window)
+        return workload, workload.allocate(even_loads(workload))
 
     @property
     def bound(self) -> float:
         """What no policy can exceed in the long run, for the mix of products that is demanded."""
-        return _per_hour(self.best_plan)
+        return _per_hour(self.best_allocation)
 
     @property
     def expected(self) -> float:
         """The same with jobs taken as they come, and with stops that fall as they usually do."""
-        return min(_per_hour(self._as_usual[1]), self.bound)
+        _, allocation = self._as_usual
+        return min(_per_hour(allocation), self.bound)
 
     @cached_property
     def resources(self) -> list[Resource]:
         """The stations, then the crews, then the rest, with the work that they have at the expected capacity."""
-        workload, plan = self._as_usual
-        found = [_resource(account, plan) for account in accounts(workload)]
-        if max(resource.load(_per_hour(plan)) for resource in found) < 1 - 1e-6:
-            found += [_resource(account, plan) for account in binding_accounts(workload, plan)]
+        workload, allocation = self._as_usual
+        found = [_resource(account, allocation) for account in accounts(workload)]
+        if max(resource.load(_per_hour(allocation)) for resource in found) < 1 - 1e-6:
+            found += [_resource(account, allocation) for account in binding_accounts(workload, allocation)]
         return found
 
     @property
@@ -118,8 +129,8 @@ class Capacity:
     @property
     def operations(self) -> float:
         """Per good part."""
-        workload, plan = self._as_usual
-        return plan.used.get(workload.resources.operations, 0)
+        workload, allocation = self._as_usual
+        return allocation.used.get(workload.resources.operations, 0)
 
     @cached_property
     def demand(self) -> float | None:
@@ -157,4 +168,6 @@ def exceeds_capacity(factory: Factory, capacity: Capacity) -> bool:
     gap = factory.plant.demand.interarrival
     if gap is None or capacity.demand is None or can_beat_bound(factory):
         return False
-    return capacity.demand > capacity.bound * (1 + 1e-9 if gap.is_fixed else 1 - 1e-9)
+    if gap.is_fixed:
+        return capacity.demand > capacity.bound * (1 + 1e-9)
+    return capacity.demand > capacity.bound * (1 - 1e-9)

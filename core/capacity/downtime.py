@@ -16,7 +16,7 @@ _PHASES = 24
 _MOST_TURNS = 8
 
 
-class Timetable(NamedTuple):
+class ServiceDates(NamedTuple):
     """Maintenance on the calendar clock, at a station that works during `hours`."""
 
     hours: Hours
@@ -31,7 +31,8 @@ class Timetable(NamedTuple):
         turns = np.linspace(0, self.every, min(self.turns, _MOST_TURNS), endpoint=False)
         count = min(repeats_after, _MOST_DATES)
         # Axes: phase, machine, length, date. The first date only tells whether the second is skipped.
-        starts = np.add.outer(np.add.outer(phases, turns), self.every * np.arange(count + 1))[:, :, None, :]
+        firsts = np.add.outer(phases, turns)
+        starts = np.add.outer(firsts, self.every * np.arange(count + 1))[:, :, None, :]
         if waits_for_opening:
             starts = self.hours.finish(starts, 0)
         ends = menders.finish(starts, np.array(self.lengths)[:, None])
@@ -50,28 +51,28 @@ class Timetable(NamedTuple):
 
 
 @lru_cache(1024)
-def least_planned_loss(plan: Timetable, delay: float) -> float:
+def least_planned_loss(dates: ServiceDates, delay: float) -> float:
     """On the best dates that the study allows, where the job in hand can put a service off by up to `delay`."""
-    if plan.hours.share == 1 or plan.is_even:
-        return plan.hours.share * float(np.mean(plan.lengths)) / plan.every
-    if plan.first is None:
-        edges = np.array(plan.hours.edges) / TICKS_PER_MINUTE
-        phases = np.unique(np.subtract.outer(edges, [0, *plan.lengths]) % plan.spacing)
+    if dates.hours.share == 1 or dates.is_even:
+        return dates.hours.share * float(np.mean(dates.lengths)) / dates.every
+    if dates.first is None:
+        edges = np.array(dates.hours.edges) / TICKS_PER_MINUTE
+        phases = np.unique(np.subtract.outer(edges, [0, *dates.lengths]) % dates.spacing)
     else:
-        phases = plan.first + np.linspace(0, delay, 5)
-    return float(plan.losses(phases, ALWAYS, waits_for_opening=False).min())
+        phases = dates.first + np.linspace(0, delay, 5)
+    return float(dates.losses(phases, ALWAYS, waits_for_opening=False).min())
 
 
 @lru_cache(1024)
-def usual_planned_loss(plan: Timetable, menders: Hours, waits_for_opening: bool) -> float:
+def usual_planned_loss(dates: ServiceDates, menders: Hours, waits_for_opening: bool) -> float:
     """A service waits for its crew and, if a job is left on the machine in time off, for the next opening."""
-    if plan.hours.share == menders.share == 1:
-        return float(np.mean(plan.lengths)) / plan.every
-    if plan.first is None or plan.is_even:
-        phases = (np.arange(_PHASES) + 0.5) / _PHASES * max(plan.spacing, min(plan.every, WEEK))
+    if dates.hours.share == menders.share == 1:
+        return float(np.mean(dates.lengths)) / dates.every
+    if dates.first is None or dates.is_even:
+        phases = (np.arange(_PHASES) + 0.5) / _PHASES * max(dates.spacing, min(dates.every, WEEK))
     else:
-        phases = np.array([plan.first])
-    return float(plan.losses(phases, menders, waits_for_opening).mean())
+        phases = np.array([dates.first])
+    return float(dates.losses(phases, menders, waits_for_opening).mean())
 
 
 @lru_cache(1024)
@@ -87,7 +88,9 @@ def up_share(hours: Hours, menders: Hours, busy_rate: float, calendar_rate: floa
         for piece in pieces([hours, menders]):
             is_open, is_staffed = piece.on
             length = (piece.end - piece.start) / TICKS_PER_MINUTE
-            failing = calendar_rate + (busy_rate if is_open else 0)
+            failing = calendar_rate
+            if is_open:
+                failing += busy_rate
             mending = 1 / max(repair, 1e-9) if is_staffed else 0
             if pace := failing + mending:
                 level = mending / pace

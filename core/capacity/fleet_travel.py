@@ -2,23 +2,24 @@
 
 from collections import defaultdict
 
-from floorsweep.core.capacity.linear_programme import Limit, Need, Uses, add
+from floorsweep.core.capacity.linear_programme import Need, ResourceLimit, Uses, add
 from floorsweep.core.capacity.machining import Machines
 from floorsweep.core.capacity.overtime import Case
 from floorsweep.core.capacity.staffing import Staffing
 from floorsweep.core.model.paths import driving_time, trip_ends
 
 
-class Haulage:
+class FleetTravel:
     def __init__(self, staffing: Staffing) -> None:
         self.staffing = staffing
         self.factory = staffing.factory
         self.crew = staffing.rota.crew
         self.ends = trip_ends(self.factory, staffing.rota.name)
-        self.freed = {end: Limit() for end in self.ends}  # no more vehicles can leave a place than come to it
+        self.freed = {end: ResourceLimit() for end in self.ends}  # no more vehicles can leave a place than come to it
         self._trips: dict[str, Need] = {}
 
     def trip(self, machines: Machines) -> Need:
+        """One trip of this station, with the empty drive to its start."""
         if machines.name not in self._trips:
             self._trips[machines.name] = Need(*self._ways(machines))
         return self._trips[machines.name]

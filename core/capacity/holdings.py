@@ -1,25 +1,14 @@
-"""Things that a job holds for a while: a pallet, a place under the WIP limit, a place on a conveyor.
+"""Something that a job holds for a while, such as a pallet. `held_kinds` says which there are.
 
 By Little's law, the jobs per minute times the minutes that each holds one can be no more than their number.
 """
 
-from typing import NamedTuple
-
 from floorsweep.core.capacity.hours import Hours, union
-from floorsweep.core.capacity.linear_programme import Limit
+from floorsweep.core.capacity.linear_programme import ResourceLimit
 from floorsweep.core.capacity.machining import Machines
 from floorsweep.core.capacity.overtime import Case
-from floorsweep.core.capacity.visits import Outcome
-from floorsweep.core.model.factory import Factory
+from floorsweep.core.capacity.product_routes import Leg
 from floorsweep.core.times import WEEK
-
-
-class Leg(NamedTuple):
-    """A step of the round that a pallet, say, makes with one job."""
-
-    alternatives: list[Machines]
-    benches: list[Machines]
-    visits: float  # per good part
 
 
 def _within(machines: Machines, hours: Hours) -> bool:
@@ -32,16 +21,24 @@ def _at_station(machines: Machines) -> float:
     return machines.transit + minutes * (1 + machines.uptime.standby)
 
 
+def _at_open_stations(leg: Leg, closed: set[Machines]) -> float:
+    return sum(_at_station(machines) for machines in (*leg.alternatives, *leg.benches) if machines not in closed)
+
+
 class Holding:
-    def __init__(self, kind: str, name: str, count: int, way_back: float = 0) -> None:
+    """So many things of one kind. `way_back` is the minutes until one that was given up can be taken again."""
+
+    def __init__(self, kind: str, name: str, count: int, way_back: float = 0, held_on_machine: bool = True) -> None:
         self.kind = kind
         self.name = name
         self.count = count
         self.way_back = way_back
-        self.limit = Limit(count)
+        self.held_on_machine = held_on_machine
+        self.limit = ResourceLimit(count)
         self.stations: dict[str, Machines] = {}
 
-    def at(self, machines: Machines) -> Limit:
+    def at(self, machines: Machines) -> ResourceLimit:
+        """Its limit, for a job that holds one at this station. The station's hours then count."""
         self.stations[machines.name] = machines
         return self.limit
 
@@ -65,58 +62,23 @@ class Holding:
         for legs in rounds:
             if not any(closed.issuperset(leg.alternatives) for leg in legs):
                 return 1
-            ways = [([*leg.alternatives, *leg.benches], leg.visits) for leg in legs]
-            minutes = sum(visits * sum(_at_station(one) for one in way if one not in closed) for way, visits in ways)
+            minutes = sum(leg.visits * _at_open_stations(leg, closed) for leg in legs)
             elsewhere = max(elsewhere, minutes)
         last_steps = self.way_back + max(map(self._in_time_off, closed)) + max(one.transit for one in closed)
         at_best = next(iter(closed)).case is Case.BEST
         extra = 0.0
         for closing in hours.closings:
-            # At best it ends one product's round and begins another's. As a rule, half of a round is left.
-            left = elsewhere * min(len(rounds), 2) if at_best else max(elsewhere / 2, elsewhere - closing.after)
+            if at_best:
+                left = elsewhere * min(len(rounds), 2)  # it ends one product's round and begins another's
+            else:
+                left = max(elsewhere / 2, elsewhere - closing.after)  # as a rule, half of a round is left
             extra += min(closing.until - closing.at, last_steps + left)
         return hours.share + extra / WEEK
 
     def _in_time_off(self, machines: Machines) -> float:
-        if self.kind == "conveyor":
+        if not self.held_on_machine:
             return 0
         if machines.may_run == machines.hours:
             return machines.uptime.spill
         stretch = max((closing.after for closing in machines.hours.closings), default=0)
         return machines.uptime.spill + machines.overrun.at_any_moment(stretch)
-
-
-class OnPallet(NamedTuple):
-    """The pallet that a job is on at one step."""
-
-    pallets: str
-    takes: bool
-    share: float  # of the visits, at least
-    keeps: bool  # also on the way to a rework bench
-
-
-def pallets_by_step(factory: Factory, product: str, steps: list[list[Outcome]]) -> list[OnPallet | None]:
-    route = factory.route(product)
-    pallets = factory.plant.pallets
-    if not pallets:
-        return [None] * len(route)
-    held = factory.pallets_on(product)
-    takes = {pool.start: name for name, pool in pallets.items()}
-    ends = {*takes, *(pool.end for pool in pallets.values() if pool.end)}
-    # Rework that comes back from beyond the pallets' end goes on without one.
-    share = dict.fromkeys(pallets, 1.0)
-    for position, step in enumerate(steps):
-        for outcome in step:
-            pool = held[outcome.back] if outcome.again else None
-            if pool and (held[position + 1] != pool or outcome.bench in ends):
-                share[pool] *= 1 - outcome.again
-    found: list[OnPallet | None] = []
-    for position, options in enumerate(route):
-        keeps = held[position + 1] is not None
-        if taken := takes.get(options[0].station):
-            found.append(OnPallet(taken, True, 1, keeps))
-        elif pool := held[position]:
-            found.append(OnPallet(pool, False, share[pool], keeps))
-        else:
-            found.append(None)
-    return found

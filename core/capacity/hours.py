@@ -27,12 +27,17 @@ class Closing(NamedTuple):
 
 @dataclass(frozen=True)
 class Hours:
+    """A part of the week. `&` gives the hours that two have in common, and `|` those that either has."""
+
     edges: tuple[int, ...]
     """Starts and ends in turn, in clock ticks within the run's first week."""
 
     @classmethod
     def of(cls, factory: Factory, shifts: list[str]) -> "Hours":
-        return _shared(tuple(factory.timetable(shifts))) if shifts else ALWAYS
+        """No shifts means always."""
+        if not shifts:
+            return ALWAYS
+        return _shared(tuple(factory.timetable(shifts)))
 
     @cached_property
     def share(self) -> float:
@@ -70,6 +75,7 @@ class Hours:
         return np.asarray(weeks * self.share * WEEK + np.interp(rest, *self._knots))
 
     def between(self, start: ArrayLike, end: ArrayLike) -> Floats:
+        """The working minutes from one time to another."""
         return self.until(end) - self.until(start)
 
     def finish(self, start: ArrayLike, work: ArrayLike) -> Floats:
@@ -107,6 +113,8 @@ ALWAYS = _shared((0, _WEEK))
 
 
 class Piece(NamedTuple):
+    """A part of the week, in clock ticks, and whether each of several `Hours` is on in it."""
+
     start: int
     end: int
     on: tuple[bool, ...]
@@ -120,15 +128,16 @@ def pieces(hours: Sequence[Hours]) -> Iterator[Piece]:
         yield Piece(start, end, tuple(on))
 
 
-def joined(parts: Iterable[Piece]) -> Hours:
+def hours_of(parts: Iterable[Piece]) -> Hours:
     return _shared(tuple(merged((part.start, part.end) for part in parts)))
 
 
 @lru_cache(1024)
 def _where(rule: Callable[[tuple[bool, ...]], bool], hours: tuple[Hours, ...]) -> Hours:
-    return joined(piece for piece in pieces(hours) if rule(piece.on))
+    return hours_of(piece for piece in pieces(hours) if rule(piece.on))
 
 
 def union(hours: Iterable[Hours]) -> Hours:
+    """When any of these is on. For none at all, that is always."""
     distinct = tuple(dict.fromkeys(hours))
     return _where(any, distinct) if distinct else ALWAYS

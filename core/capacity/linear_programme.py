@@ -27,7 +27,7 @@ class Tally:
     __slots__ = ()
 
 
-class Limit(Tally):
+class ResourceLimit(Tally):
     """Something of which there is only so much in a mean minute of the week. It is there during its `hours`."""
 
     __slots__ = ("available", "hours")
@@ -51,16 +51,19 @@ class Need(Tally):
 
 
 def add(total: Uses, uses: Uses, times: float = 1) -> None:
+    """Add so many times `uses` to `total`, in place."""
     for tally, amount in uses.items():
         total[tally] = total.get(tally, 0) + times * amount
 
 
 @dataclass(frozen=True)
-class Plan:
+class Allocation:
+    """How the work is shared out among the limits, and how long it then takes."""
+
     minutes: float
     """For one unit."""
     used: Uses
-    prices: dict[Limit, float]
+    prices: dict[ResourceLimit, float]
     """The limits that set the time, each with a weight in proportion to what more of it would save."""
 
 
@@ -88,10 +91,11 @@ def _expanded(uses: Uses, evenly: bool = False) -> Uses:
     return total
 
 
-def _summed(unit: Uses, standing: Uses) -> Plan:
-    times: dict[Limit, float] = {}
+def _summed(unit: Uses, standing: Uses) -> Allocation:
+    """Where nothing has a second way, the limit that takes longest sets the time."""
+    times: dict[ResourceLimit, float] = {}
     for limit, amount in (dict.fromkeys(standing, 0.0) | unit).items():
-        if isinstance(limit, Limit):
+        if isinstance(limit, ResourceLimit):
             left = limit.available - standing.get(limit, 0)
             if left > 0:
                 times[limit] = amount / left
@@ -100,7 +104,11 @@ def _summed(unit: Uses, standing: Uses) -> Plan:
     minutes = max(times.values(), default=0.0)
     if minutes < inf:
         add(unit, standing, minutes)
-    return Plan(minutes, unit, {max(times, key=times.__getitem__): 1} if minutes else {})
+    prices: dict[ResourceLimit, float] = {}
+    if minutes:
+        scarcest = max(times, key=lambda limit: times[limit])
+        prices[scarcest] = 1
+    return Allocation(minutes, unit, prices)
 
 
 class _Matrix:
@@ -139,17 +147,17 @@ class _Programme:
             for tally, amount in way.items():
                 if isinstance(tally, Need):
                     self.needs.add(tally, column, amount)
-                elif isinstance(tally, Limit):
+                elif isinstance(tally, ResourceLimit):
                     self.limits.add(tally, column, amount)
         for tally in dict.fromkeys([*self.limits.rows, *unit]):
-            if isinstance(tally, Limit):
+            if isinstance(tally, ResourceLimit):
                 self.limits.add(tally, 0, -tally.available)
         self.is_large = len(self.ways) > _MANY_WAYS
         self.room = [-unit.get(limit, 0) for limit in self.limits.rows]
         self.costs = [_TIME_FIRST] + [0.0] * (len(self.ways) - 1)
 
-    def keep_low(self, group: Sequence[Limit]) -> None:
-        """Of the quickest plans, prefer one in which the heaviest load of this group is least."""
+    def keep_low(self, group: Sequence[ResourceLimit]) -> None:
+        """Of the quickest allocations, prefer one in which the heaviest load of this group is least."""
         column = len(self.costs)
         self.costs.append(1)
         for limit in group:
@@ -157,14 +165,15 @@ class _Programme:
                 self.limits.rows[column, limit] = {**self.limits.rows[limit], 0: 0, column: -limit.available}
                 self.room.append(-self.unit.get(limit, 0))
 
-    def solve(self) -> Plan | None:
+    def solve(self) -> Allocation | None:
         from scipy.optimize import linprog
 
         width = len(self.costs)
         wanted = [-self.unit.get(need, 0) for need in self.needs.rows]
         method = "highs-ipm" if self.is_large else "highs"
         limits = self.limits.sparse(width)
-        found = cast(Any, linprog)(self.costs, limits, self.room, self.needs.sparse(width), wanted, method=method)
+        needs = self.needs.sparse(width)
+        found = cast(Any, linprog)(self.costs, A_ub=limits, b_ub=self.room, A_eq=needs, b_eq=wanted, method=method)
         if found.x is None:
             return None
         used = dict(self.unit)
@@ -172,14 +181,14 @@ class _Programme:
             if amount:
                 add(used, way, amount)
         prices = zip(self.limits.rows, (-found.ineqlin.marginals / _TIME_FIRST).tolist(), strict=True)
-        binding = {limit: price for limit, price in prices if isinstance(limit, Limit) and price > _ROUNDING}
-        return Plan(float(found.x[0]), used, binding)
+        binding = {limit: price for limit, price in prices if isinstance(limit, ResourceLimit) and price > _ROUNDING}
+        return Allocation(float(found.x[0]), used, binding)
 
 
-def quickest(unit: Uses, standing: Uses, groups: Iterable[Sequence[Limit]] = ()) -> Plan:
-    """The plan that meets `unit` soonest, while each minute also brings the needs in `standing`.
+def quickest(unit: Uses, standing: Uses, groups: Iterable[Sequence[ResourceLimit]] = ()) -> Allocation:
+    """The allocation that meets `unit` soonest, while each minute also brings the needs in `standing`.
 
-    Time to spare leaves many such plans. The one returned spreads the load evenly within each of the `groups`.
+    Time to spare leaves many such allocations. The one returned spreads the load evenly within each of the `groups`.
     """
     unit = _expanded(unit)
     standing = _expanded(standing)
@@ -189,12 +198,12 @@ def quickest(unit: Uses, standing: Uses, groups: Iterable[Sequence[Limit]] = ())
     if not programme.is_large:
         for group in groups:
             programme.keep_low(group)
-    if plan := programme.solve():
-        return plan
-    return Plan(inf, _expanded(unit, evenly=True), {})
+    if allocation := programme.solve():
+        return allocation
+    return Allocation(inf, _expanded(unit, evenly=True), {})
 
 
-def least_costs(units: Sequence[Uses], price_lists: Sequence[dict[Limit, float]]) -> Floats:
+def least_costs(units: Sequence[Uses], price_lists: Sequence[dict[ResourceLimit, float]]) -> Floats:
     """What each unit costs at least, by each list of prices, whichever ways are taken."""
     costs = defaultdict[Tally, Floats](lambda: np.zeros(len(price_lists)))
     for column, prices in enumerate(price_lists):

@@ -11,12 +11,12 @@ from numpy.typing import ArrayLike
 
 from floorsweep.core.arrays import Floats
 from floorsweep.core.capacity.hours import ALWAYS, Hours
-from floorsweep.core.capacity.linear_programme import Limit, Tally
+from floorsweep.core.capacity.linear_programme import ResourceLimit, Tally
 from floorsweep.core.capacity.overtime import Case, Overrun, Spell
 from floorsweep.core.capacity.restarts import Attempt, with_best_scrapping, with_failures
 from floorsweep.core.capacity.rotas import Rota
 from floorsweep.core.capacity.slices import coarse, longest_of, slices
-from floorsweep.core.capacity.uptime import Stop, Stops, Uptime
+from floorsweep.core.capacity.uptime import Stoppage, Stoppages, Uptime
 from floorsweep.core.kernel.codes import TICKS_PER_MINUTE
 from floorsweep.core.model.factory import Factory
 from floorsweep.core.model.paths import driving_time, trip_ends
@@ -24,7 +24,7 @@ from floorsweep.core.model.plant import Failure, Option
 from floorsweep.core.times import merged, ticks
 
 
-class Job(NamedTuple):
+class JobKind(NamedTuple):
     """A kind of job at a station, and roughly how many come per good part."""
 
     product: str
@@ -41,12 +41,15 @@ class Visit(NamedTuple):
 
 
 class Machines:
+    """One station's machines. `open` is when the station may run, and `hours` when a job can also start."""
+
     def __init__(
-        self, factory: Factory, name: str, rotas: Mapping[str, Rota], case: Case, jobs: Callable[[str], list[Job]]
+        self, factory: Factory, name: str, rotas: Mapping[str, Rota], case: Case, jobs: Callable[[str], list[JobKind]]
     ) -> None:
         self.factory = factory
         self.name = name
-        self.station = station = factory.plant.stations[name]
+        station = factory.plant.stations[name]
+        self.station = station
         self.rotas = rotas
         self.case = case
         self._jobs = jobs
@@ -57,20 +60,23 @@ class Machines:
         self.finishes = station.at_shift_end == "finish"
         self.open = Hours.of(factory, station.shifts)
         self.hours = self._starting_hours()
-        self.stops: Stops | None = None
+        self.stops: Stoppages | None = None
         if station.failures or station.maintenance:
-            self.stops = Stops(name, station, self.hours, lambda: self.overrun, rotas, case)
+            self.stops = Stoppages(name, station, self.hours, lambda: self.overrun, rotas, case)
         self.uptime = self._uptime()
-        self.limit = Limit(station.machines * self.uptime.available, self.hours)
+        self.limit = ResourceLimit(station.machines * self.uptime.available, self.hours)
         self.setups = Tally()
 
     @property
-    def jobs(self) -> list[Job]:
+    def jobs(self) -> list[JobKind]:
         return self._jobs(self.name)
 
     @property
     def has_shifts(self) -> bool:
-        return bool(self.open.closings) or bool(self.rota and self.rota.has_shifts)
+        """Whether the station or its crew has time off."""
+        if self.open.closings:
+            return True
+        return self.rota is not None and self.rota.has_shifts
 
     @cached_property
     def from_elsewhere(self) -> float:
@@ -79,7 +85,9 @@ class Machines:
             return 1
         for name, product in self.factory.products.items():
             steps = self.factory.visits(name).get(self.name, [])
-            if any(later == step + 1 or product.route_order == "random" for step, later in pairwise(steps)):
+            if len(steps) > 1 and product.route_order == "random":
+                return 0
+            if any(later == step + 1 for step, later in pairwise(steps)):
                 return 0
             if steps and any(self.name in self.factory.visits(part) for part in product.parts):
                 return 0  # the assembly takes its last part's place on the machine
@@ -117,7 +125,15 @@ class Machines:
             return self.stops.at_best(overrun, self._longest_job, self.has_shifts)
         ends_on_time = all(self.overrun.past(closing.after) < 1e-6 for closing in self.hours.closings)
         needs_unloading = bool(self.station.load and self.station.unload)
-        return self.stops.as_usual(overrun, leaves_job=needs_unloading or not (overrun or ends_on_time))
+        is_paused = not overrun and not ends_on_time
+        return self.stops.as_usual(overrun, leaves_job=needs_unloading or is_paused)
+
+    def count_outages(self, start: float, end: float) -> None:
+        """Lower the limit by the share of the working time between two moments that outages take."""
+        if not self.station.outages:
+            return
+        if working := self.hours.between(start, end):
+            self.limit.available *= float(1 - self.lost_to_outages(start, end) / working)
 
     def lost_to_outages(self, start: ArrayLike, end: ArrayLike) -> Floats:
         """The working minutes of one machine, between two times."""
@@ -137,10 +153,17 @@ class Machines:
     @cached_property
     def _slowest(self) -> float:
         """The speed at which a job lasts longest, in this case."""
-        return self.rota.slowest(self.name) if self.rota and self.case is Case.BEST else self.speed
+        if self.rota and self.case is Case.BEST:
+            return self.rota.slowest(self.name)
+        return self.speed
+
+    def _processing_speed(self, workers: float) -> float:
+        """A machine that workers only load runs at its own speed, and any other at theirs."""
+        return 1 if self.station.load else workers
 
     @cached_property
     def handling(self) -> Spell:
+        """Loading and unloading."""
         spell = Spell(0)
         for time in (self.station.load, self.station.unload):
             if time:
@@ -156,8 +179,8 @@ class Machines:
         empty = max(driving_time(self.factory, end, trip.start) for end in trip_ends(self.factory, self.station.crew))
         return empty + driving_time(self.factory, trip.start, trip.end)
 
-    def _spell(self, job: Job) -> Spell:
-        speed = 1 if self.station.load else self._slowest
+    def _spell(self, job: JobKind) -> Spell:
+        speed = self._processing_speed(self._slowest)
         spell = Spell.of(self.factory.time(job.option), speed, job.visits)
         return spell.then(self.handling).then(Spell(self.longest_drive))
 
@@ -169,10 +192,18 @@ class Machines:
     def is_regular(self) -> bool:
         """Whether nothing but its own time decides how long a job takes."""
         station = self.station
-        disturbed = any(failure.job != "resume" or self.has_shifts for failure in station.failures)
-        serviced = bool(station.maintenance) and self.has_shifts and self.case is Case.BEST
-        one_speed = self.rota is None or self.rota.slowest(self.name) == self.speed
-        return one_speed and not (disturbed or serviced or station.trip or station.setup)
+        if station.trip or station.setup:
+            return False
+        if any(failure.job != "resume" or self.has_shifts for failure in station.failures):
+            return False
+        if station.maintenance and self.has_shifts and self.case is Case.BEST:
+            return False
+        return self.rota is None or self.rota.slowest(self.name) == self.speed
+
+    @property
+    def stoppages(self) -> list[Stoppage]:
+        """Its failures, then its maintenance."""
+        return self.stops.all if self.stops else []
 
     @cached_property
     def overrun(self) -> Overrun:
@@ -183,13 +214,13 @@ class Machines:
         if not self.jobs:
             return np.zeros(1)
         job, _ = max(zip(self.jobs, self.spells, strict=True), key=lambda pair: pair[1].overshoot)
-        return self._times(job.option) / (1 if self.station.load else self._slowest) + self.handling.overshoot
+        return self._times(job.option) / self._processing_speed(self._slowest) + self.handling.overshoot
 
     @cached_property
-    def _spoilers(self) -> dict[str, list[Stop]]:
+    def _spoilers(self) -> dict[str, list[Stoppage]]:
         """The failures that restart a job, and those that scrap it."""
-        found: dict[str, list[Stop]] = {}
-        for stop in self.stops.failures if self.stops else ():
+        found: dict[str, list[Stoppage]] = {}
+        for stop in self.stoppages:
             if isinstance(stop.cause, Failure) and stop.cause.job != "resume" and stop.rate:
                 found.setdefault(stop.cause.job, []).append(stop)
         return found
@@ -199,9 +230,11 @@ class Machines:
         """Whether no luck and no choice can make failures spoil less work than they usually do."""
         if self.case is Case.USUAL:
             return True
+        if self.batch > 1 or self.factory.plant.demand.times_known:
+            return False
         memoryless = all(stop.is_memoryless for stops in self._spoilers.values() for stop in stops)
         one_speed = self._slowest == self.speed or self.station.load is not None
-        return memoryless and one_speed and self.batch == 1 and not self.factory.plant.demand.times_known
+        return memoryless and one_speed
 
     @property
     def uncounted_scrap(self) -> float:
@@ -213,7 +246,7 @@ class Machines:
 
     def _processing(self, option: Option) -> Attempt:
         if self._spoilers and self._spoilage_is_known:
-            speed = 1 if self.station.load else self.speed
+            speed = self._processing_speed(self.speed)
             rates = {fate: sum(stop.rate for stop in stops) / speed for fate, stops in self._spoilers.items()}
             return with_failures(self._times(option), rates.get("restart", 0), rates.get("scrap", 0))
         if "scrap" in self._spoilers:
@@ -226,7 +259,8 @@ class Machines:
     def _mixed_batch(self) -> Attempt | None:
         """Where jobs of different lengths share batches as they come, each batch takes the time of its longest."""
         batch = self.station.batch
-        if not (batch and batch.mix) or self.station.setup or len(self.jobs) < 2:
+        may_mix = batch is not None and batch.mix and not self.station.setup
+        if not may_mix or len(self.jobs) < 2:
             return None
         detail = 64 if self.factory.plant.demand.times_known else 1
         kinds = [coarse(slices(self.factory.time(job.option)), detail) for job in self.jobs]
@@ -241,11 +275,11 @@ class Machines:
         station = self.station
         minutes, survives = self._processing(option)
         if self.rota is None:
-            return Visit(0, minutes, survives)
+            return Visit(attended=0, unattended=minutes, survives=survives)
         unloading = survives * station.unload.average if station.unload else 0
         if station.load:
-            return Visit(station.load.average + unloading, minutes, survives)
-        return Visit(minutes + unloading, 0, survives)
+            return Visit(attended=station.load.average + unloading, unattended=minutes, survives=survives)
+        return Visit(attended=minutes + unloading, unattended=0, survives=survives)
 
     def stay(self, option: Option) -> float:
         """The minutes that a job spends on the machine."""

@@ -30,6 +30,7 @@ class Spell(NamedTuple):
         return cls(time.average / speed, variance(time) / speed**2, weight)
 
     def then(self, other: "Spell") -> "Spell":
+        """This one, followed at once by another."""
         return Spell(self.mean + other.mean, self.variance + other.variance, self.weight)
 
     @property
@@ -46,16 +47,21 @@ class Overrun:
         self.spells = spells
         self.case = case
         self.picks_longest = foresight and case is Case.BEST and any(spell.variance for spell in spells)
-        self.mean = sum(spell.weight * spell.mean for spell in spells) / (sum(s.weight for s in spells) or 1)
+        self._work = sum(spell.weight * spell.mean for spell in spells)
+        count = sum(spell.weight for spell in spells)
+        self.mean = self._work / (count or 1)
         alike = all(spell.variance == 0 and spell.mean == spells[0].mean for spell in spells)
-        self.beat = spells[0].mean if regular and alike and self.mean else None
+        self.beat: float | None = None  # the time of every job, if they follow each other like clockwork
+        if regular and alike and self.mean:
+            self.beat = spells[0].mean
         self.minutes = self._minutes()
 
     def _minutes(self) -> float:
         if self.case is Case.BEST:
             return max((spell.overshoot for spell in self.spells), default=0.0)
-        work = sum(spell.weight * spell.mean for spell in self.spells)
-        return sum(spell.weight * spell.mean * spell.overshoot for spell in self.spells) / (2 * work) if work else 0.0
+        if not self._work:
+            return 0.0
+        return sum(spell.weight * spell.mean * spell.overshoot for spell in self.spells) / (2 * self._work)
 
     def past(self, stretch: float) -> float:
         """At the end of a stretch of work that began with a new job."""
@@ -72,7 +78,9 @@ class Overrun:
     def beyond(self, hours: Hours, may_run: Hours) -> float:
         """The share of the week that overruns add to `hours`, if they can go on only during `may_run`."""
         closings = hours.closings
-        rooms = may_run.between([closing.at for closing in closings], [closing.until for closing in closings]).tolist()
+        starts = [closing.at for closing in closings]
+        ends = [closing.until for closing in closings]
+        rooms = may_run.between(starts, ends).tolist()
         starts_afresh = min(rooms, default=0) >= self.mean
         past = self.past if starts_afresh else self.at_any_moment
         return sum(min(room, past(closing.after)) for room, closing in zip(rooms, closings, strict=True)) / WEEK

@@ -2,7 +2,7 @@
 
 import math
 
-from floorsweep.core.capacity.bounds import Capacity
+from floorsweep.core.capacity.bounds import Capacity, Resource
 from floorsweep.core.model.factory import Factory
 
 
@@ -21,8 +21,13 @@ def order_gap(factory: Factory, capacity: Capacity) -> float:
 def busy_shares(capacity: Capacity) -> dict[str, float]:
     """By station: the share of all time in which one of its machines is busy."""
     rate = parts_per_minute(capacity)
-    stations = [resource for resource in capacity.resources if resource.kind == "station"]
-    return {station.name: min(rate * station.work / station.units, 1) if station.work else 0 for station in stations}
+    return {resource.name: _busy_share(resource, rate) for resource in capacity.resources if resource.kind == "station"}
+
+
+def _busy_share(station: Resource, rate: float) -> float:
+    if not station.work:
+        return 0  # also at an infinite rate
+    return min(rate * station.work / station.units, 1)
 
 
 def operations_per_minute(capacity: Capacity) -> float:

@@ -6,14 +6,14 @@ from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
-from floorsweep.core.capacity.hours import ALWAYS, Hours, joined, pieces
+from floorsweep.core.capacity.hours import ALWAYS, Hours, hours_of, pieces
 from floorsweep.core.capacity.overtime import Case, Spell
 from floorsweep.core.model.factory import Factory
 from floorsweep.core.model.plant import Member
 
 
 @dataclass(frozen=True, eq=False)
-class Group:
+class WorkerGroup:
     """The workers of a crew who are alike."""
 
     size: int
@@ -26,7 +26,7 @@ class Group:
         return self.speed if self.skills is None else self.speed * self.skills.get(station, 0)
 
 
-class Response(NamedTuple):
+class RepairQueue(NamedTuple):
     """How a crew keeps stopped machines waiting while it is busy with others."""
 
     repairs: list[Spell]
@@ -35,34 +35,37 @@ class Response(NamedTuple):
     def minutes(self, rate: float) -> float:
         """For stops that come at this rate. Only one of them waits behind a long repair: the rest do not happen."""
         work = [repair.weight * repair.mean for repair in self.repairs]
-        left = [min(repair.overshoot / 2, 1 / rate if rate else 0) for repair in self.repairs]
+        gap = 1 / rate if rate else 0
+        left = [min(repair.overshoot / 2, gap) for repair in self.repairs]
         return self.ahead * fmean(left, work)
 
 
 class Rota:
-    def __init__(self, factory: Factory, name: str, response: Response | None) -> None:
+    """One crew's workers, in groups of those who are alike."""
+
+    def __init__(self, factory: Factory, name: str, queue: RepairQueue | None) -> None:
         self.name = name
-        self.response = response
+        self.queue = queue
         self.crew = factory.plant.crews[name]
         self.is_fleet = name in factory.fleets
         self.finishes = self.crew.at_shift_end == "finish" or self.is_fleet
         alike = defaultdict[tuple[Hours, object], list[Member]](list)
         for member in self.crew.everyone.values():
             if member.size:
-                hours = Hours.of(factory, self.crew.shifts if member.shifts is None else member.shifts)
+                hours = Hours.of(factory, self.crew.shifts_of(member))
                 skills = None if member.skills is None else frozenset(member.skills.items())
                 alike[hours, (member.speed, skills)].append(member)
         self.groups = [
-            Group(sum(member.size for member in members), hours, members[0].speed, members[0].skills)
+            WorkerGroup(sum(member.size for member in members), hours, members[0].speed, members[0].skills)
             for (hours, _), members in alike.items()
         ]
-        self._staffed: dict[tuple[tuple[Group, ...], int], Hours] = {}
+        self._staffed: dict[tuple[tuple[WorkerGroup, ...], int], Hours] = {}
 
     @cached_property
     def has_shifts(self) -> bool:
         return any(group.hours.share < 1 for group in self.groups)
 
-    def qualified(self, station: str) -> tuple[Group, ...]:
+    def qualified(self, station: str) -> tuple[WorkerGroup, ...]:
         return tuple(group for group in self.groups if group.speed_at(station))
 
     def staffed(self, station: str, hands: int = 1) -> Hours:
@@ -71,7 +74,7 @@ class Rota:
             return ALWAYS
         groups = self.qualified(station)
         if (groups, hands) not in self._staffed:
-            self._staffed[groups, hands] = joined(
+            self._staffed[groups, hands] = hours_of(
                 piece
                 for piece in pieces([group.hours for group in groups])
                 if sum(group.size for group, on in zip(groups, piece.on, strict=True) if on) >= hands
@@ -79,13 +82,13 @@ class Rota:
         return self._staffed[groups, hands]
 
     def speed(self, station: str, case: Case) -> float:
+        """That of the fastest who can work at a station, or as a rule the mean of those on duty."""
         groups = self.qualified(station)
         if case is Case.BEST or len(groups) == 1:
             return max(group.speed_at(station) for group in groups)
         present = [group.size * group.hours.share for group in groups]
-        return sum(weight * group.speed_at(station) for weight, group in zip(present, groups, strict=True)) / sum(
-            present
-        )
+        weighted = sum(weight * group.speed_at(station) for weight, group in zip(present, groups, strict=True))
+        return weighted / sum(present)
 
     def slowest(self, station: str) -> float:
         return min(group.speed_at(station) for group in self.qualified(station))

@@ -10,7 +10,7 @@ import numpy as np
 from floorsweep.core.arrays import Floats, Ints
 from floorsweep.core.capacity.accounts import accounts, binding_accounts, named
 from floorsweep.core.capacity.bounds import Capacity, can_beat_bound
-from floorsweep.core.capacity.linear_programme import Limit, least_costs
+from floorsweep.core.capacity.linear_programme import ResourceLimit, least_costs
 from floorsweep.core.model.factory import Factory
 from floorsweep.core.model.order_book import OrderBook
 from floorsweep.core.times import WEEK, spelled
@@ -58,7 +58,7 @@ class _Supplier(NamedTuple):
 
     kind: str
     name: str
-    prices: dict[Limit, float]
+    prices: dict[ResourceLimit, float]
 
     @property
     def available(self) -> float:
@@ -68,18 +68,18 @@ class _Supplier(NamedTuple):
 
 def _suppliers(capacity: Capacity) -> Iterator[_Supplier]:
     workload = capacity.at_best
-    plan = capacity.best_plan
+    allocation = capacity.best_allocation
     known = list(accounts(workload))
     for account in known:
         yield _Supplier(account.kind, account.name, dict.fromkeys(account.limits, 1))
     for stations in workload.alternatives:
         yield _Supplier("stations", named(stations), {workload.machines[name].limit: 1 for name in stations})
     # Unequal alternatives are weighed as the bound's programme weighs them.
-    binding = [account for account in known if account.kind == "station" and account.limits[0] in plan.prices]
-    binding += binding_accounts(workload, plan)
-    if binding and len(plan.prices) > 1:
-        dearest = max(price for limit, price in plan.prices.items() if limit.available)
-        prices = {limit: price / dearest for limit, price in plan.prices.items()}
+    binding = [account for account in known if account.kind == "station" and account.limits[0] in allocation.prices]
+    binding += binding_accounts(workload, allocation)
+    if binding and len(allocation.prices) > 1:
+        dearest = max(price for limit, price in allocation.prices.items() if limit.available)
+        prices = {limit: price / dearest for limit, price in allocation.prices.items()}
         kind = "stations" if all(account.kind == "station" for account in binding) else "resources"
         yield _Supplier(kind, named([account.name for account in binding]), prices)
 
@@ -124,7 +124,9 @@ class _Finding(NamedTuple):
     shortfall: Shortfall
 
 
-class _Audit:
+class _BookCheck:
+    """Compares the work that orders bring with the time that there is, over many stretches of time."""
+
     def __init__(self, capacity: Capacity, book: OrderBook) -> None:
         machines = capacity.at_best.machines.values()
         self.with_outages = {one.limit: one for one in machines if one.station.outages}
@@ -188,11 +190,17 @@ def _worst(
 ) -> _Finding | None:
     if delays.max(initial=0) <= 0:
         return None
-    cell = row, column = np.unravel_index(delays.argmax(), delays.shape)
-    start = float(stretches.starts[row, 0])
-    end = float(stretches.ends[0, column])
-    work = float(needed[cell])
-    found = Shortfall(supplier.kind, supplier.name, work, float(available[cell]), start, end, by_due_date)
+    cell = np.unravel_index(delays.argmax(), delays.shape)
+    row, column = cell
+    found = Shortfall(
+        kind=supplier.kind,
+        name=supplier.name,
+        work=float(needed[cell]),
+        available=float(available[cell]),
+        start=float(stretches.starts[row, 0]),
+        end=float(stretches.ends[0, column]),
+        by_due_date=by_due_date,
+    )
     return _Finding(float(delays[cell]), found)
 
 
@@ -206,10 +214,11 @@ def book_shortfall(factory: Factory, capacity: Capacity) -> Shortfall | None:
     costs = least_costs([{need: 1} for need in sold.values()], [supplier.prices for supplier in suppliers])
     numbers = {name: number for number, name in enumerate(sold)}
     products = np.array([numbers[name] for name in book.products])
-    loads = np.bincount(products, book.quantities) @ costs / np.maximum([one.available for one in suppliers], 1e-9)
+    work = np.bincount(products, book.quantities) @ costs
+    loads = work / np.maximum([supplier.available for supplier in suppliers], 1e-9)
     heaviest = [index for index in np.argsort(-loads, kind="stable")[:_MOST_SUPPLIERS] if loads[index] > 0]
-    audit = _Audit(capacity, book)
-    for test in (audit.late, audit.backlog):
+    check = _BookCheck(capacity, book)
+    for test in (check.late, check.backlog):
         findings = [test(suppliers[index], costs[products, index] * book.quantities) for index in sorted(heaviest)]
         if worst := max(filter(None, findings), key=lambda finding: finding.delay, default=None):
             return worst.shortfall

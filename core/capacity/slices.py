@@ -31,7 +31,7 @@ def _gamma_quantiles(shape: float) -> Floats:
 
 
 def _quantiles(time: Distribution) -> Floats:
-    a, b, c = time.coefficients(1)
+    a, b, c = time.coefficients(1)  # what each means depends on the family
     match time.dist:
         case "exponential":
             return -a * np.log1p(-_LEVELS)
@@ -95,7 +95,9 @@ def variance(time: Distribution) -> float:
         return 0.0
     if time.dist == "exponential":
         return time.average**2
-    return time.sd**2 or float(slices(time).var())
+    if time.sd:
+        return time.sd**2
+    return float(slices(time).var())
 
 
 def longest_of(values: Floats, count: int) -> Floats:

@@ -7,15 +7,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, compress, pairwise
 from math import comb
 from typing import NamedTuple
 
-from floorsweep.core.capacity.hours import ALWAYS, Hours, Piece, joined, pieces, union
-from floorsweep.core.capacity.linear_programme import Limit, Need, Tally, Uses, add
+from floorsweep.core.capacity.hours import ALWAYS, Hours, Piece, hours_of, pieces, union
+from floorsweep.core.capacity.linear_programme import Need, ResourceLimit, Tally, Uses, add
 from floorsweep.core.capacity.machining import Machines
 from floorsweep.core.capacity.overtime import Case, Overrun, Spell
-from floorsweep.core.capacity.rotas import Group, Rota
+from floorsweep.core.capacity.rotas import Rota, WorkerGroup
 from floorsweep.core.model.factory import Factory
 from floorsweep.core.times import WEEK
 
@@ -26,10 +26,10 @@ class Period:
 
     hours: Hours
     on: frozenset[Hours]
-    seats: dict[Group, Limit] = field(default_factory=dict)
+    seats: dict[WorkerGroup, ResourceLimit] = field(default_factory=dict)
 
 
-class Task(NamedTuple):
+class Duty(NamedTuple):
     """A minute of work at a station, for workers of speed 1."""
 
     machines: Machines
@@ -42,6 +42,8 @@ class Task(NamedTuple):
 
 
 class Staffing:
+    """One crew's limits, and a `Need` for a minute of each of its duties."""
+
     def __init__(self, factory: Factory, rota: Rota, stations: Iterable[Machines], case: Case) -> None:
         """`stations` are those at which the crew has any work."""
         self.factory = factory
@@ -52,13 +54,13 @@ class Staffing:
         self.mended = [machines for machines in self.stations if rota.name in machines.station.menders]
         self.periods = self._periods()
         self.limits = {group: self._time_of(group) for group in rota.groups}
-        self.teams = defaultdict[int, dict[object, Limit]](dict)  # by their size
+        self.teams = defaultdict[int, dict[object, ResourceLimit]](dict)  # by their size
         self.uneven_teams: set[int] = set()  # the sizes that sometimes leave a worker over
         self.setups = Tally()
         self.work_at = defaultdict[str, Tally](Tally)
         self.setups_at = defaultdict[str, Tally](Tally)
-        self.seats_at = defaultdict[str, set[tuple[Group, Period]]](set)
-        self._machine_limits: dict[tuple[str, Period], Limit] = {}
+        self.seats_at = defaultdict[str, set[tuple[WorkerGroup, Period]]](set)
+        self._machine_limits: dict[tuple[str, Period], ResourceLimit] = {}
         self._needs: dict[object, Need] = {}
 
     def _periods(self) -> list[Period]:
@@ -68,21 +70,22 @@ class Staffing:
             return [Period(ALWAYS, frozenset(every))]
         alike = defaultdict[frozenset[Hours], list[Piece]](list)
         for piece in pieces(distinct):
-            alike[frozenset([ALWAYS, *(hours for hours, on in zip(distinct, piece.on, strict=True) if on)])].append(
-                piece
-            )
-        return [Period(joined(parts), on) for on, parts in alike.items()]
+            on = frozenset([ALWAYS, *compress(distinct, piece.on)])
+            alike[on].append(piece)
+        return [Period(hours_of(parts), on) for on, parts in alike.items()]
 
     @cached_property
     def _overtime(self) -> Overrun:
         spells: list[Spell] = []
         for machines in self.attended:
-            way_home = Spell(machines.longest_drive if self.case is Case.BEST else 0)
-            spells += [machines.handling] if machines.station.load else [one.then(way_home) for one in machines.spells]
+            if machines.station.load:
+                spells.append(machines.handling)
+            else:
+                way_home = Spell(machines.longest_drive if self.case is Case.BEST else 0)
+                spells += [spell.then(way_home) for spell in machines.spells]
         weight = 0 if spells else 1  # repairs are rare among jobs
         for machines in self.mended:
-            assert machines.stops is not None
-            stops = [stop for stop in machines.stops.all if stop.cause.crew == self.rota.name]
+            stops = [stop for stop in machines.stoppages if stop.cause.crew == self.rota.name]
             spells += [Spell.of(stop.work, self.rota.slowest(machines.name), weight * stop.rate) for stop in stops]
         never_paused = all(machines.finishes or not machines.open.closings for machines in self.attended)
         regular = all(machines.is_regular and not machines.station.load for machines in self.attended)
@@ -94,10 +97,13 @@ class Staffing:
         return len(period.hours.closings) * max((machines.uptime.spill for machines in stations), default=0) / WEEK
 
     def _per_head(self, period: Period) -> float:
-        overtime = self._overtime.around(period.hours) if self.rota.finishes and period.hours.closings else 0
-        return period.hours.share + overtime + self._spill(period, self.attended)
+        """The share of the week that one worker has for work that begins in this period."""
+        share = period.hours.share
+        if self.rota.finishes and period.hours.closings:
+            share += self._overtime.around(period.hours)
+        return share + self._spill(period, self.attended)
 
-    def _time_of(self, group: Group) -> Limit:
+    def _time_of(self, group: WorkerGroup) -> ResourceLimit:
         periods = [period for period in self.periods if group.hours in period.on]
         share = group.hours.share + sum(self._spill(period, self.attended) for period in periods)
         if self.rota.finishes and group.hours.closings:
@@ -105,108 +111,116 @@ class Staffing:
             share += self._overtime.beyond(group.hours, union(stays_open))
         if len(periods) > 1:
             for period in periods:
-                period.seats[group] = Limit(group.size * self._per_head(period), period.hours)
-        return Limit(group.size * share, group.hours)
+                period.seats[group] = ResourceLimit(group.size * self._per_head(period), period.hours)
+        return ResourceLimit(group.size * share, group.hours)
 
-    def _once(self, key: object, task: Callable[[], Task]) -> Need:
+    def _once(self, key: object, duty: Callable[[], Duty]) -> Need:
         if key not in self._needs:
-            self._needs[key] = Need(*self._ways(task()))
+            self._needs[key] = Need(*self._ways(duty()))
         return self._needs[key]
 
     def attending(self, machines: Machines, hands: int, running: Uses) -> Need:
         """Workers stay through a failure, unless their crew does repairs."""
         standing_by = 0 if self.mended else machines.uptime.standby
-        return self._once(("attend", machines, hands), lambda: Task(machines, hands, running, standing_by))
+        return self._once(("attend", machines, hands), lambda: Duty(machines, hands, running, standing_by))
 
     def setting_up(self, machines: Machines, hands: int) -> Need:
         held: Uses = {machines.limit: 1, machines.setups: 1}
-        return self._once(("set up", machines, hands), lambda: Task(machines, hands, held, is_setup=True))
+        return self._once(("set up", machines, hands), lambda: Duty(machines, hands, held, is_setup=True))
 
     def driving(self, machines: Machines) -> Need:
-        return self._once(("drive", machines), lambda: Task(machines, at_own_speed=False))
+        return self._once(("drive", machines), lambda: Duty(machines, at_own_speed=False))
 
     def mending(self, machines: Machines) -> Need:
-        return self._once(("mend", machines), lambda: Task(machines, at_any_hour=True))
+        return self._once(("mend", machines), lambda: Duty(machines, at_any_hour=True))
 
-    def _ways(self, task: Task) -> list[Uses]:
-        machines = task.machines
+    def _ways(self, duty: Duty) -> list[Uses]:
+        machines = duty.machines
         qualified = self.rota.qualified(machines.name)
-        staffed: dict[Period, list[Group]] = {}
+        staffed: dict[Period, list[WorkerGroup]] = {}
         for period in self.periods:
             present = [group for group in qualified if group.hours in period.on]
-            is_open = machines.open in period.on or machines.finishes or task.at_any_hour
-            if is_open and sum(group.size for group in present) >= task.hands:
+            is_open = machines.open in period.on or machines.finishes or duty.at_any_hour
+            if is_open and sum(group.size for group in present) >= duty.hands:
                 staffed[period] = present
         if not staffed:
-            return [{Limit(): 1, **(task.machine or {})}]  # there is no time for it
+            no_time = ResourceLimit(0)
+            return [{no_time: 1, **(duty.machine or {})}]
         ways = []
         for period, present in staffed.items():
             self.seats_at[machines.name].update((group, period) for group in present)
-            usual = self._usual_speed(task, present) if self.case is Case.USUAL else None
-            for speed, workers in self._teams(task, period, present):
+            usual = self._usual_speed(duty, present) if self.case is Case.USUAL else None
+            for speed, workers in self._teams(duty, period, present):
                 way: Uses = {}
-                add(way, workers, (1 + task.standing_by) / speed)
-                if task.machine:
+                add(way, workers, (1 + duty.standing_by) / speed)
+                if duty.machine:
                     minutes = 1 / (usual or speed)
-                    add(way, task.machine, minutes)
+                    add(way, duty.machine, minutes)
                     if len(staffed) > 1:
-                        down = 0 if task.is_setup else machines.uptime.standby
+                        down = 0 if duty.is_setup else machines.uptime.standby
                         way[self._machine_limit(machines, period)] = minutes * (1 + down)
                 ways.append(way)
         return ways
 
-    def _usual_speed(self, task: Task, present: list[Group]) -> float:
+    def _usual_speed(self, duty: Duty, present: list[WorkerGroup]) -> float:
         """That at which a machine runs when workers take turns whatever their speed."""
-        speeds = sorted(((group.speed_at(task.machines.name), group.size) for group in present), reverse=True)
+        speeds = sorted(((group.speed_at(duty.machines.name), group.size) for group in present), reverse=True)
         heads = sum(group.size for group in present)
-        teams_so_fast = [comb(count, task.hands) for count in accumulate((size for _, size in speeds), initial=0)]
+        workers_so_fast = accumulate((size for _, size in speeds), initial=0)
+        teams_so_fast = [comb(count, duty.hands) for count in workers_so_fast]
         shares = [(more - fewer) / teams_so_fast[-1] for fewer, more in pairwise(teams_so_fast)]
-        if task.machines.station.machines * task.hands >= heads:  # no one waits, so the fast ones do more jobs
+        if duty.machines.station.machines * duty.hands >= heads:  # no one waits, so the fast ones do more jobs
             return sum(share * slowest for share, (slowest, _) in zip(shares, speeds, strict=True))
         return 1 / sum(share / slowest for share, (slowest, _) in zip(shares, speeds, strict=True))
 
-    def _machine_limit(self, machines: Machines, period: Period) -> Limit:
+    def _machine_limit(self, machines: Machines, period: Period) -> ResourceLimit:
         if (machines.name, period) not in self._machine_limits:
             share = period.hours.share if machines.open in period.on else 0
             if self.rota.finishes or machines.finishes:
                 share += machines.overrun.around(period.hours)
             share += self._spill(period, [machines])
-            self._machine_limits[machines.name, period] = Limit(machines.station.machines * share, period.hours)
+            self._machine_limits[machines.name, period] = ResourceLimit(machines.station.machines * share, period.hours)
         return self._machine_limits[machines.name, period]
 
-    def _worker(self, task: Task, period: Period, group: Group) -> Uses:
+    def _worker(self, duty: Duty, period: Period, group: WorkerGroup) -> Uses:
         """A minute of one worker."""
-        uses: Uses = {self.limits[group]: 1, self.work_at[task.machines.name]: 1}
+        uses: Uses = {self.limits[group]: 1, self.work_at[duty.machines.name]: 1}
         if group in period.seats:
             uses[period.seats[group]] = 1
-        if task.is_setup:
-            uses |= {self.setups: 1, self.setups_at[task.machines.name]: 1}
+        if duty.is_setup:
+            uses |= {self.setups: 1, self.setups_at[duty.machines.name]: 1}
         return uses
 
-    def _teams(self, task: Task, period: Period, present: list[Group]) -> Iterable[tuple[float, Uses]]:
-        """Each speed at which the task can be done, and what a minute at that speed takes of the workers."""
-        speeds = {group: group.speed_at(task.machines.name) if task.at_own_speed else 1 for group in present}
-        if task.hands == 1:
+    def _teams(self, duty: Duty, period: Period, present: list[WorkerGroup]) -> Iterable[tuple[float, Uses]]:
+        """Each speed at which the duty can be done, and what a minute at that speed takes of the workers."""
+        speeds = {group: group.speed_at(duty.machines.name) if duty.at_own_speed else 1 for group in present}
+        if duty.hands == 1:
             for group, speed in speeds.items():
-                yield speed, self._worker(task, period, group)
+                yield speed, self._worker(duty, period, group)
             return
         for speed in sorted(set(speeds.values())):  # a team works at the speed of its slowest
             fast_enough = [group for group in present if speeds[group] >= speed]
-            if sum(group.size for group in fast_enough) >= task.hands:
-                yield speed, self._team(task, period, fast_enough) | self._whole_teams(task.hands, period, present)
+            if sum(group.size for group in fast_enough) >= duty.hands:
+                yield speed, self._team(duty, period, fast_enough) | self._whole_teams(duty.hands, period, present)
 
-    def _team(self, task: Task, period: Period, groups: list[Group]) -> Uses:
-        places = {group: Limit() for group in groups if group.size < task.hands}  # no one fills two places of a team
-        members = [self._worker(task, period, group) for group in groups]
+    def _team(self, duty: Duty, period: Period, groups: list[WorkerGroup]) -> Uses:
+        places = {
+            group: ResourceLimit() for group in groups if group.size < duty.hands
+        }  # no one fills two places of a team
+        members = [self._worker(duty, period, group) for group in groups]
         for member, group in zip(members, groups, strict=True):
             if group in places:
                 member[places[group]] = 1
-        return {Need(*members): task.hands, **{limit: -group.size for group, limit in places.items()}}
+        uses: Uses = {Need(*members): duty.hands}
+        for group, limit in places.items():
+            uses[limit] = -group.size
+        return uses
 
-    def _whole_teams(self, hands: int, period: Period, present: list[Group]) -> Uses:
+    def _whole_teams(self, hands: int, period: Period, present: list[WorkerGroup]) -> Uses:
         """Three workers make only one team of two."""
         teams, left_over = divmod(sum(group.size for group in present), hands)
         if left_over:
             self.uneven_teams.add(hands)
-        limit = Limit(teams * self._per_head(period), period.hours)
-        return {self.teams[hands].setdefault((period, *present), limit): 1}
+        limit = ResourceLimit(teams * self._per_head(period), period.hours)
+        limit = self.teams[hands].setdefault((period, *present), limit)
+        return {limit: 1}

@@ -12,7 +12,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from floorsweep.core.arrays import Floats
-from floorsweep.core.capacity.downtime import Timetable, least_planned_loss, up_share, usual_planned_loss
+from floorsweep.core.capacity.downtime import ServiceDates, least_planned_loss, up_share, usual_planned_loss
 from floorsweep.core.capacity.hours import ALWAYS, Hours
 from floorsweep.core.capacity.overtime import Case, Overrun, Spell
 from floorsweep.core.capacity.rotas import Rota
@@ -26,7 +26,7 @@ _SHORT_REPAIR = 120  # minutes. So much of a longer one can fall into time off t
 
 
 @dataclass(frozen=True)
-class Stop:
+class Stoppage:
     """A failure or a maintenance plan."""
 
     cause: Failure | Maintenance
@@ -77,6 +77,8 @@ class Stop:
 
 
 class Uptime(NamedTuple):
+    """What stops leave of one machine's week."""
+
     available: float  # the share of the week that one machine has for running and for stops on the busy clock
     stretch: float = 1  # what a running minute takes of that
     standby: float = 0  # the ratio of down time in which the job, and so its worker and its pallet, are held
@@ -88,7 +90,7 @@ class _Cost(NamedTuple):
     spill: float = 0  # the share of the week in which those repairs can be done in time off
 
 
-class Stops:
+class Stoppages:
     """The stops of one station's machines, which can start jobs during `hours`."""
 
     def __init__(
@@ -115,12 +117,12 @@ class Stops:
         """Worked out only if maintenance has to wait for them."""
         return self._jobs()
 
-    def _stop(self, cause: Failure | Maintenance, rate: float, work: Distribution) -> Stop:
+    def _stop(self, cause: Failure | Maintenance, rate: float, work: Distribution) -> Stoppage:
         if cause.crew is None:
-            return Stop(cause, rate, work, 1, ALWAYS)
+            return Stoppage(cause, rate, work, speed=1, menders=ALWAYS)
         rota = self.rotas[cause.crew]
-        wait = rota.response.minutes(rate) if rota.response else 0
-        return Stop(cause, rate, work, rota.speed(self.name, self.case), rota.staffed(self.name), wait)
+        wait = rota.queue.minutes(rate) if rota.queue else 0
+        return Stoppage(cause, rate, work, rota.speed(self.name, self.case), rota.staffed(self.name), wait)
 
     def _service_rate(self, work: Maintenance) -> float:
         """A service waits for the job in hand. The busy clock then starts anew, and the calendar may skip a date."""
@@ -137,7 +139,9 @@ class Stops:
         """The time on a failure's clock between two services, for a machine that always has work."""
         if work.clock == "busy":
             running = 1 / self._service_rate(work)
-            return running if failure.clock == "busy" else running / (self.hours.share or 1)
+            if failure.clock == "busy":
+                return running
+            return running / (self.hours.share or 1)
         down = sum(other.repair.average / other.between.average for other in self.station.failures)
         if failure.clock == "busy":
             working = work.every * self.hours.share
@@ -168,11 +172,11 @@ class Stops:
             longest = max(longest, 10 * life.average)  # an idle machine is not serviced
         return min(float(renewal_rates(life, shortest, longest).min()), 1 / life.average)
 
-    def _timetable(self, service: Stop, detail: int) -> Timetable:
+    def _dates(self, service: Stoppage, detail: int) -> ServiceDates:
         work = service.cause
         assert isinstance(work, Maintenance)
         turns = 1 if work.together else self.station.machines
-        return Timetable(self.hours, work.every, tuple(coarse(service.lengths, detail)), work.first, turns)
+        return ServiceDates(self.hours, work.every, tuple(coarse(service.lengths, detail)), work.first, turns)
 
     def at_best(self, overrun: float, longest_job: Callable[[], Floats], has_shifts: bool) -> Uptime:
         """`overrun` is the share of the week that jobs run past the hours, and `has_shifts` includes the crew's."""
@@ -181,26 +185,33 @@ class Stops:
         ratio = sum(cost.ratio for cost in recurring)
         spill = sum(cost.spill for cost in recurring)
         planned = [self._least_planned(stop, longest_job()) for stop in self.services if stop.is_dated]
-        exposed = sum(planned) * (1 - self._hidden_by_failures()) if planned else 0
-        running = min((share + spill - exposed + self._coinciding()) / (1 + ratio), share - max(planned, default=0))
+        exposed = sum(planned)
+        if planned:
+            exposed *= 1 - self._hidden_by_failures()
+        after_all = (share + spill - exposed + self._coinciding()) / (1 + ratio)
+        after_longest_service = share - max(planned, default=0)
+        running = min(after_all, after_longest_service)
         whole_week = 1 / (1 + sum(stop.ratio for stop in self.failures))
         running = min(max(running, 0) + overrun, whole_week)
         busy = sum(stop.ratio for stop in self.all if stop.on_busy_clock)
-        stretch = 1 + busy / (1 + sum(stop.ratio for stop in self.failures if not stop.on_busy_clock))
+        calendar = sum(stop.ratio for stop in self.failures if not stop.on_busy_clock)
+        stretch = 1 + busy / (1 + calendar)
         holding = [stop for stop in self.failures if self._surely_holds(stop, has_shifts)]
         standby = sum(stop.ratio for stop in holding)
         unheld = sum(stop.ratio * stop.overshoot / 2 for stop in holding) if has_shifts else 0
         return Uptime(running * stretch, stretch, standby, unheld)
 
-    def _surely_holds(self, failure: Stop, has_shifts: bool) -> bool:
+    def _surely_holds(self, failure: Stoppage, has_shifts: bool) -> bool:
         """Whether a job cannot escape these repairs. They may fall on an idle machine, or into time off."""
         if not failure.keeps_job:
             return False
         if has_shifts:
             return failure.is_memoryless and failure.overshoot < _SHORT_REPAIR
-        return failure.is_memoryless or (failure.on_busy_clock and not self.station.load)
+        if failure.is_memoryless:
+            return True
+        return failure.on_busy_clock and not self.station.load
 
-    def _least_cost(self, stop: Stop) -> _Cost:
+    def _least_cost(self, stop: Stoppage) -> _Cost:
         hours = self.hours
         if not hours.closings:
             return _Cost(stop.ratio)
@@ -216,19 +227,21 @@ class Stops:
         costs = [_Cost(stop.ratio, spill), _Cost(stop.rate * hours.least_loss(coarse(stop.lengths, 64)))]
         return min(costs, key=lambda cost: (hours.share + cost.spill) / (1 + cost.ratio))
 
-    def _ignores_the_week(self, stop: Stop) -> bool:
+    def _ignores_the_week(self, stop: Stoppage) -> bool:
         """Whether it comes as often at any hour, since nothing ties it to the shifts."""
         failure = stop.cause
         if not isinstance(failure, Failure) or stop.on_busy_clock or stop.menders.closings:
             return False
+        if stop.is_memoryless:
+            return True
         drifts = not failure.between.is_fixed and failure.between.dist not in ("integer", "empirical")
-        return stop.is_memoryless or (drifts and not self._renewing(failure))
+        return drifts and not self._renewing(failure)
 
-    def _least_planned(self, service: Stop, longest_job: Floats) -> float:
-        plan = self._timetable(service, 4)
-        can_skip_a_date = share_beyond(longest_job, plan.every - 2 * service.minutes)
-        kept = least_planned_loss(plan, self.jobs.minutes) * (1 - can_skip_a_date)
-        outlasts_interval = share_beyond(service.lengths, plan.every)
+    def _least_planned(self, service: Stoppage, longest_job: Floats) -> float:
+        dates = self._dates(service, 4)
+        can_skip_a_date = share_beyond(longest_job, dates.every - 2 * service.minutes)
+        kept = least_planned_loss(dates, self.jobs.minutes) * (1 - can_skip_a_date)
+        outlasts_interval = share_beyond(service.lengths, dates.every)
         return kept * (1 - outlasts_interval)
 
     def _hidden_by_failures(self) -> float:
@@ -264,23 +277,29 @@ class Stops:
         kept = 1.0
         for service in self.services:
             if self._keeps_dates(service):
-                plan = self._timetable(service, 1)
-                kept *= 1 - usual_planned_loss(plan, service.menders, leaves_job) / share * plan.every * service.rate
+                dates = self._dates(service, 1)
+                lost = usual_planned_loss(dates, service.menders, leaves_job)
+                kept *= 1 - lost / share * dates.every * service.rate
         available = (share * max(kept, _LEAST_KEPT) + overrun) / (1 + calendar)
-        return Uptime(available, 1 + busy / (1 + calendar), sum(ratio for stop, ratio in ratios if stop.keeps_job))
+        stretch = 1 + busy / (1 + calendar)
+        standby = sum(ratio for stop, ratio in ratios if stop.keeps_job)
+        return Uptime(available, stretch, standby)
 
-    def _keeps_dates(self, stop: Stop) -> bool:
+    def _keeps_dates(self, stop: Stoppage) -> bool:
         """Whether its loss follows from its timetable. Not if it waits for a crew's shift together with failures."""
-        waits_with_others = any(other.menders == stop.menders and not other.is_dated for other in self.all)
-        return stop.is_dated and not (stop.menders.closings and waits_with_others)
+        if not stop.is_dated:
+            return False
+        if not stop.menders.closings:
+            return True
+        return all(other.is_dated for other in self.all if other.menders == stop.menders)
 
-    def _usual_ratios(self) -> list[tuple[Stop, float]]:
+    def _usual_ratios(self) -> list[tuple[Stoppage, float]]:
         """For each stop without dates: the working time that it takes per running minute."""
-        by_menders = defaultdict[Hours, list[Stop]](list)
+        by_menders = defaultdict[Hours, list[Stoppage]](list)
         for stop in self.all:
             if stop.rate and not self._keeps_dates(stop):
                 by_menders[stop.menders].append(stop)
-        ratios: list[tuple[Stop, float]] = []
+        ratios: list[tuple[Stoppage, float]] = []
         for menders, stops in by_menders.items():
             if menders.closings:
                 ratios += self._with_waits(stops, menders)
@@ -288,12 +307,12 @@ class Stops:
                 ratios += [(stop, self._within_hours(stop)) for stop in stops]
         return ratios
 
-    def _within_hours(self, stop: Stop) -> float:
+    def _within_hours(self, stop: Stoppage) -> float:
         if stop.on_busy_clock and self.hours.closings:
             return stop.rate * self.hours.mean_loss(stop.lengths)
         return stop.ratio
 
-    def _with_waits(self, stops: list[Stop], menders: Hours) -> list[tuple[Stop, float]]:
+    def _with_waits(self, stops: list[Stoppage], menders: Hours) -> list[tuple[Stoppage, float]]:
         """Stops that wait for the same shifts are taken together, since one wait keeps the others from happening."""
         rate = sum(stop.rate for stop in stops)
         busy_rate = sum(stop.rate for stop in stops if stop.on_busy_clock)

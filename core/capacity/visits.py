@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from floorsweep.core.capacity.machining import Job
+from floorsweep.core.capacity.machining import JobKind
 from floorsweep.core.model.factory import Factory, Route
 from floorsweep.core.model.plant import Option
 
@@ -19,13 +19,14 @@ class Outcome(NamedTuple):
     again: float = 0
     back: int = 0  # the step that those go back to
     bench: str | None = None  # a station off the route that they go to first
-    benched: float = 0
+    benched: float = 0  # the share that goes there
 
 
 _PASSES = Outcome()
 
 
 def at_bench(station: str) -> Option:
+    """The step at a rework bench, which has the bench's own time."""
     return Option.model_construct(station=station)
 
 
@@ -47,7 +48,8 @@ def outcomes(factory: Factory, route: Route, survives: Callable[[Option], float]
             return Outcome(onward, again, back)
         bench = station.rework.to
         assert bench is not None
-        return Outcome(onward, again * survives(at_bench(bench)) * (1 - stations[bench].scrap), position, bench, again)
+        repaired = again * survives(at_bench(bench)) * (1 - stations[bench].scrap)
+        return Outcome(onward, again=repaired, back=position, bench=bench, benched=again)
 
     return [[outcome(position, option) for option in step] for position, step in enumerate(route)]
 
@@ -92,13 +94,13 @@ class JobMix:
     def __init__(self, factory: Factory) -> None:
         self.factory = factory
 
-    def __call__(self, station: str) -> list[Job]:
+    def __call__(self, station: str) -> list[JobKind]:
         return self._jobs[station]
 
     @cached_property
-    def _jobs(self) -> dict[str, list[Job]]:
+    def _jobs(self) -> dict[str, list[JobKind]]:
         factory = self.factory
-        jobs = defaultdict[str, list[Job]](list)
+        jobs = defaultdict[str, list[JobKind]](list)
         wanted = dict(factory.mix)
         for name in reversed(factory.parts_first):
             if wanted[name] == 0:
@@ -111,7 +113,7 @@ class JobMix:
             for options, step, times in zip(route, steps, visits, strict=True):
                 each = wanted[name] * times / len(options)
                 for option, outcome in zip(options, step, strict=True):
-                    jobs[option.station].append(Job(name, option, each))
+                    jobs[option.station].append(JobKind(name, option, each))
                     if outcome.bench:
-                        jobs[outcome.bench].append(Job(name, at_bench(outcome.bench), each * outcome.benched))
+                        jobs[outcome.bench].append(JobKind(name, at_bench(outcome.bench), each * outcome.benched))
         return jobs

@@ -36,7 +36,7 @@ class Timetables:
         return list(zip(edges[::2], edges[1::2], strict=True)) or _WHOLE_WEEK
 
     def _pausing_shifts(self, station: str) -> list[str]:
-        """The shifts outside which a job on this station pauses. None if it never does."""
+        """The shifts outside which a job on this station pauses. Empty if it never does."""
         spec = self.stations[station]
         if spec.shifts and spec.at_shift_end == "pause":
             return spec.shifts
@@ -45,7 +45,7 @@ class Timetables:
         crew = self.factory.plant.crews[spec.crew]
         if crew.at_shift_end != "pause":
             return []
-        rotas = [crew.shifts if member.shifts is None else member.shifts for member in crew.everyone.values()]
+        rotas = [crew.shifts_of(member) for member in crew.everyone.values()]
         if not all(rotas):
             return []  # someone is always there
         return [shift for rota in rotas for shift in rota]

@@ -7,8 +7,7 @@ import pytest
 from event_logs import log, warehouse
 from helpers import book, write
 from hypothesis import assume, given
-from hypothesis import strategies as st
-from plants import random_plant
+from plants import plants
 
 import floorsweep
 from floorsweep import InputError, SimulationError
@@ -92,9 +91,8 @@ def test_a_forecast_of_a_plant_without_chance_is_exact():
 
 
 @pytest.mark.kernel
-@given(st.integers(0, 10**9))
-def test_the_floor_is_rebuilt_from_the_log_of_any_plant(seed):
-    plant = random_plant(seed)
+@given(plants())
+def test_the_floor_is_rebuilt_from_the_log_of_any_plant(plant):
     plant["demand"].pop("opening_wip", None)
     plant["run"]["replications"] = 2
     try:

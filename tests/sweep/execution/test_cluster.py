@@ -1,91 +1,49 @@
-"""Ray, on one node and on several, and what happens when things die. Everything here stays on loopback."""
+"""Ray, on one node and on several, and what happens when workers die. Everything here stays on loopback."""
 
-import errno
-import http.server
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
-import threading
-import time
-from contextlib import contextmanager
 from pathlib import Path
 
-import pandas as pd
 import psutil
 import pytest
 import yaml
 from helpers import COMMAND, LOCAL, ROOT, cli, line, wait_for, write
+from study_helpers import LARGE_SPACE, LONGER, assert_same, mock_server, replication_files, started
 
 import floorsweep
-from floorsweep import InputError
 from floorsweep.sweep.execution.cluster import private_home
-from floorsweep.sweep.storage import folder
-from floorsweep.sweep.tracking.stores import client_for
 
-SPACE = {"vary": {"stations.*.buffer": {"min": 0, "max": 9}}, "goal": {"maximize": {"throughput": 1, "wip": -0.5}}}
-LONGER = {"run": {"length": 6000, "warmup": 100, "replications": 4}, "budget": {"replications": 5000}}
-
-
-def started(*words, **options):
-    return subprocess.Popen(
-        [*COMMAND, *map(str, words), "--out", "out"],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-        **options,
-    )
-
-
-def files():
-    return list(Path("out").glob("replications/*.parquet"))
-
-
-def assert_same(one, other):
-    one, other = floorsweep.load(one), floorsweep.load(other)
-    pd.testing.assert_frame_equal(one.designs, other.designs, check_exact=True)
-    pd.testing.assert_frame_equal(one.replications, other.replications, check_exact=True)
-    assert one.summary["best"] == other.summary["best"]
-    assert len(pd.read_parquet(one.folder / "replications")) == len(one.replications)
-
-
-@pytest.mark.parametrize("command", ["sweep", "optimize"])
-def test_a_study_killed_on_ray_resumes_to_the_results_of_an_unbroken_one(command):
-    words = [command, write("s.yaml", line(**SPACE | LONGER)), "--tracking", "sqlite:///runs.db"]
-    for count, stop in enumerate((signal.SIGKILL, signal.SIGINT)):
-        before = len(files())
-        driver = started(*words, "--workers", 2 - count)
-        wait_for(lambda before=before: len(files()) > before)
-        family = psutil.Process(driver.pid).children(recursive=True)
-        with pytest.raises(InputError, match="another floorsweep"):
-            getattr(floorsweep, command)("s.yaml", out="out", **LOCAL)
-        driver.send_signal(stop)
-        assert driver.wait() in (-signal.SIGKILL, 130) and "Traceback" not in driver.stderr.read()
-        assert bool(family) == (count == 0)
-        wait_for(
-            lambda family=family: not any(p.is_running() and p.status() != psutil.STATUS_ZOMBIE for p in family), 10
-        )
-    assert cli(*words, "--out", "out", "--workers", 1).returncode == 0
-    getattr(floorsweep, command)("s.yaml", out="whole", **LOCAL)
-    assert_same("out", "whole")
-    floorsweep.sync("out", "sqlite:///runs.db")
-    client = client_for(f"sqlite:///{Path('runs.db').resolve()}")
-    names = [run.info.run_name for run in client.search_runs(["1"])]
-    assert len(names) == len(set(names)) > 40
+CLUSTER = """
+import sys
+from ray.cluster_utils import Cluster
+head = {"num_cpus": 0, "include_dashboard": False, "object_store_memory": 10**8}
+cluster, nodes = Cluster(initialize_head=True, head_node_args=head), []
+print(cluster.address, flush=True)
+try:
+    for order in sys.stdin:
+        if order.strip() == "kill":
+            cluster.remove_node(nodes.pop(0), allow_graceful=False)
+        else:
+            nodes.append(cluster.add_node(num_cpus=1, object_store_memory=10**8))
+        print("done", flush=True)
+finally:
+    cluster.shutdown()
+"""
 
 
 def test_a_killed_worker_costs_nothing():
-    driver = started("sweep", write("s.yaml", line(**SPACE | LONGER)), "--tracking", "off", "--workers", 2)
-    wait_for(lambda: len(files()) > 3)
+    driver = started("sweep", write("s.yaml", line(**LARGE_SPACE | LONGER)), "--tracking", "off", "--workers", 2)
+    wait_for(lambda: len(replication_files()) > 3)
     family = psutil.Process(driver.pid).children(recursive=True)
-    wait_for(lambda: [process for process in family if process.name().endswith("task") or "::_task" in process.name()])[
-        0
-    ].kill()
-    assert driver.wait() == 0 and not any(
-        process.is_running() and process.status() != psutil.STATUS_ZOMBIE for process in family
+    busy = wait_for(
+        lambda: [process for process in family if process.name().endswith("task") or "::ray_task" in process.name()]
     )
+    busy[0].kill()
+    assert driver.wait() == 0
+    assert not any(process.is_running() and process.status() != psutil.STATUS_ZOMBIE for process in family)
     floorsweep.sweep("s.yaml", out="whole", **LOCAL)
     assert_same("out", "whole")
 
@@ -141,7 +99,7 @@ def test_workers_share_the_drivers_cache_and_package_whatever_the_current_folder
     home = str(Path("home").resolve())
     write(
         "study/probe.py",
-        "from floorsweep.core.simulation import advance\n"
+        "from floorsweep.core.kernel.loop import advance\n"
         "def run(params, seed):\n"
         f"    return {{'at_home': advance.stats.cache_path.startswith({home!r})}}",
     )
@@ -154,41 +112,6 @@ def test_workers_share_the_drivers_cache_and_package_whatever_the_current_folder
     assert json.loads(done.stdout)["on_ray"] and json.loads(done.stdout)["metrics"]["at_home"]["mean"] == 1
 
 
-CLUSTER = """
-import sys
-from ray.cluster_utils import Cluster
-head = {"num_cpus": 0, "include_dashboard": False, "object_store_memory": 10**8}
-cluster, nodes = Cluster(initialize_head=True, head_node_args=head), []
-print(cluster.address, flush=True)
-try:
-    for order in sys.stdin:
-        if order.strip() == "kill":
-            cluster.remove_node(nodes.pop(0), allow_graceful=False)
-        else:
-            nodes.append(cluster.add_node(num_cpus=1, object_store_memory=10**8))
-        print("done", flush=True)
-finally:
-    cluster.shutdown()
-"""
-
-
-@contextmanager
-def mock_server(respond):
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_POST(self):
-            respond(self)
-
-        do_GET = do_POST
-
-        def log_message(self, *_):
-            pass
-
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
-
-
 def test_a_cluster_gets_the_files_uses_new_nodes_survives_a_lost_one_and_refuses_another_version():
     Path("mine").mkdir()
     write(
@@ -199,7 +122,7 @@ def test_a_cluster_gets_the_files_uses_new_nodes_survives_a_lost_one_and_refuses
     write("mine/taste.py", "def key(task):\n    return task.time")
     write("mine/routes.csv", "product,station,time\na,s0,\na,s1,\nb,s0,0.5\nb,s2,")
     study = line(
-        **SPACE,
+        **LARGE_SPACE,
         products="routes.csv",
         dispatch={"agent": "agents.py:Picker"},
         run={"length": 500, "warmup": 0, "replications": 1},
@@ -226,12 +149,17 @@ def test_a_cluster_gets_the_files_uses_new_nodes_survives_a_lost_one_and_refuses
             wait_for(Path("out/study/taste.py").exists)
             shutil.rmtree("mine")  # the nodes must do with what was shipped
             tell("add")
-            wait_for(files)
+            wait_for(replication_files)
             tell("kill")
             assert driver.poll() is None
             tell("add")
             assert driver.wait(150) == 0, driver.stderr.read()
-            other = "from floorsweep.sweep import cli, pool; pool.build = lambda: '0.0.0'; cli.app()"
+            other = (
+                "from floorsweep.sweep import cli\n"
+                "from floorsweep.sweep.execution import executor\n"
+                "executor.build = lambda: '0.0.0'\n"
+                "cli.app()"
+            )
             refused = subprocess.run(
                 [sys.executable, "-c", other, "simulate", "one-shift", "--cluster", address],
                 env=env,
@@ -244,43 +172,6 @@ def test_a_cluster_gets_the_files_uses_new_nodes_survives_a_lost_one_and_refuses
             cluster.stdin.close()
             cluster.wait(60)
     assert_same("out", "whole")
-
-
-@pytest.mark.parametrize("command", ["sweep", "optimize"])
-def test_a_full_disk_loses_nothing(command, monkeypatch):
-    study, run, writing = (
-        line(**SPACE, run={"length": 300, "warmup": 0, "replications": 1}, budget={"replications": 1200}),
-        getattr(floorsweep, command),
-        folder.Folder.writing,
-    )
-    run(study, out="whole", **LOCAL)
-    for room in range(2, 14, 2):
-        left = iter(range(room))
-
-        @contextmanager
-        def filling(self, name, left=left):
-            with writing(self, name) as file:
-                yield file
-                if next(left, None) is None:
-                    raise OSError(errno.ENOSPC, "No space left on device")
-
-        with monkeypatch.context() as patch:
-            patch.setattr(folder.Folder, "writing", filling)
-            try:
-                run(study, out="out", **LOCAL)
-            except OSError as error:
-                assert error.errno == errno.ENOSPC and not list(Path("out").rglob("*.draft"))
-    run(study, out="out", **LOCAL)
-    assert_same("out", "whole")
-
-
-@pytest.mark.parametrize("respond", [lambda request: request.send_error(503), lambda request: time.sleep(3)])
-def test_a_study_outlives_an_mlflow_server_that_is_down_or_slow(respond, monkeypatch):
-    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_TIMEOUT", "1")
-    with mock_server(respond) as uri:
-        result = floorsweep.simulate(line(), out="out", **LOCAL | {"tracking": uri})
-    assert "floorsweep sync out" in result.warnings[0]
-    assert "/runs?workflowType=machine_learning" in floorsweep.sync("out")
 
 
 def test_cluster_yaml_passes_rays_own_validation_and_opens_no_port_to_the_world():

@@ -1,48 +1,21 @@
-"""What a search or a sweep recommends, and whether what it says of that is true."""
-
-from statistics import median
+"""What a search or a sweep recommends."""
 
 import pytest
 import yaml
-from helpers import LOCAL, book, exponential, line, write
+from helpers import LOCAL, book, exponential, line
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from study_helpers import BOTH, X, Y, budgeted_model, chosen, over_seeds
 
 import floorsweep
 from floorsweep.sweep.reporting.recommendation_wording import finding, selection_notes
 from floorsweep.sweep.results import read_summary
 from floorsweep.sweep.runs import commands
 
-BOTH = pytest.mark.parametrize("command", [floorsweep.optimize, floorsweep.sweep])
-X, Y = "model.params.x", "model.params.y"
-
 
 @pytest.fixture(autouse=True)
 def no_pages(monkeypatch):
     monkeypatch.setattr(commands, "write_report", lambda *_: None)
-
-
-def model(metrics, budget, written=(0, 0), **plan):
-    """`own` is noise that no two designs share, and `common` is the same for all."""
-    write(
-        "model.py",
-        "import random\n"
-        "def run(p, seed):\n"
-        "    x, y = p['x'], p['y']\n"
-        "    own = random.Random(f'{seed} {p}').gauss(0, 1)\n"
-        "    common = random.Random(seed).gauss(0, 1)\n"
-        f"    return {metrics}",
-    )
-    params = dict(zip("xy", written, strict=True))
-    return {"model": {"python": "model.py:run", "params": params}, "budget": {"replications": budget}, **plan}
-
-
-def over_seeds(study, count, command=floorsweep.optimize):
-    return [command(study, {"run.seed": seed}, **LOCAL).summary for seed in range(1, count + 1)]
-
-
-def chosen(summary, path=X):
-    return summary["best"]["params"][path]
 
 
 def cheapest(limit, most=9):
@@ -52,21 +25,23 @@ def cheapest(limit, most=9):
 @BOTH
 def test_the_budget_goes_to_a_cheap_design_that_barely_meets_the_limit(command):
     # At 0.13 standard deviations above the limit, x = 3 takes about a thousand replications to prove.
-    study = model("{'z': [-3, -2, -1, 0.13, 0.13, 0.13, 0.13, 0.13, 0.13, 3][x] + common}", 4000, **cheapest(0))
+    study = budgeted_model(
+        "{'z': [-3, -2, -1, 0.13, 0.13, 0.13, 0.13, 0.13, 0.13, 3][x] + common}", 4000, **cheapest(0)
+    )
     for summary in over_seeds(study, 3, command):
         assert chosen(summary) == 3
         assert summary["best"]["constraints"][0]["verdict"] == "meets"
 
 
 def test_many_looks_at_many_designs_pass_none_that_misses():
-    study = model("{'z': (5 if x == 12 else -1e-9) + own}", 500, **cheapest(0, most=12))
+    study = budgeted_model("{'z': (5 if x == 12 else -1e-9) + own}", 500, **cheapest(0, most=12))
     wrong = [summary for summary in over_seeds(study, 60) if chosen(summary) != 12]
     assert len(wrong) <= 6  # at a true 5%, more has a chance of 3%; one plain look at each design would give 16
 
 
 @BOTH
 def test_cheaper_designs_that_stay_undecided_are_all_counted_and_shown_with_figures(command):
-    study = model("{'z': (5 if x == 30 else 0) + common}", 600, **cheapest(0, most=30))
+    study = budgeted_model("{'z': (5 if x == 30 else 0) + common}", 600, **cheapest(0, most=30))
     summary = command(study, **LOCAL).summary
     selection = summary["selection"]
     assert (chosen(summary), selection["borderline_total"]) == (30, 30)
@@ -78,7 +53,7 @@ def test_cheaper_designs_that_stay_undecided_are_all_counted_and_shown_with_figu
 
 
 def test_a_larger_budget_keeps_what_was_proved():
-    study = model("{'z': [-3, 0.13, 3][x] + common}", 3000, **cheapest(0, most=2))
+    study = budgeted_model("{'z': [-3, 0.13, 3][x] + common}", 3000, **cheapest(0, most=2))
     first = floorsweep.optimize(study, out="out", **LOCAL).summary
     study["budget"] = {"replications": first["replications"] + 3000}
     more = floorsweep.optimize(study, out="out", **LOCAL).summary
@@ -119,7 +94,7 @@ def test_needless_places_machines_and_rules_are_left_out(command):
 
 def test_other_numbers_change_as_little_as_they_can():
     vary = {X: {"min": 0, "max": 60}, Y: {"min": 0, "max": 60}}
-    study = model("{'z': min(x, 20) + common}", 1500, written=(5, 33), vary=vary, goal={"maximize": "z"})
+    study = budgeted_model("{'z': min(x, 20) + common}", 1500, written=(5, 33), vary=vary, goal={"maximize": "z"})
     best = floorsweep.optimize(study, **LOCAL).best
     assert best[Y] == 33
     assert 20 <= best[X] <= 23
@@ -127,47 +102,18 @@ def test_other_numbers_change_as_little_as_they_can():
 
 def test_ties_do_not_lead_downhill():
     # No budget here tells neighbours apart, and 100 replications tell ten steps apart.
-    study = model("{'z': 0.05 * x + own}", 4000, vary={X: {"min": 0, "max": 60}}, goal={"maximize": "z"})
+    study = budgeted_model("{'z': 0.05 * x + own}", 4000, vary={X: {"min": 0, "max": 60}}, goal={"maximize": "z"})
     assert min(chosen(summary) for summary in over_seeds(study, 5)) >= 50
-
-
-def test_the_stated_precision_is_true_of_the_design_recommended():
-    study = model("{'z': 0.1 * x + own}", 500, vary={X: {"min": 0, "max": 7}}, goal={"maximize": "z"})
-    false, stated = 0, []
-    for summary in over_seeds(study, 40):
-        selection = summary["selection"]
-        shortfall = 0.1 * (max(design["params"][X] for design in selection["finalists"]) - chosen(summary))
-        false += shortfall > selection["indifference"]
-        stated.append(selection["indifference"])
-    assert false <= 2
-    assert median(stated) < 1  # 3.7 standard errors of a difference over 28 pairs, the least that a finalist gets
-
-
-def test_a_sweep_without_a_budget_states_a_useful_precision_with_its_unit():
-    vary = {"stations.s0.time.mean": [0.9, 1], "stations.s2.time.mean": [0.9, 1]}
-    constraints = {"sum": "stations.*.time.mean", "equals": 1.9}  # two mirror images, which make the same
-    summary = floorsweep.sweep(line(vary=vary, constraints=constraints, goal={"maximize": "throughput"}), **LOCAL)
-    selection = summary.summary["selection"]
-    assert 0 < selection["indifference"] < 0.02 * summary.metrics.loc["throughput", "mean"]
-    assert f"{selection['indifference']} per h" in selection["statement"]
-
-
-@pytest.mark.parametrize(("zone", "is_reached"), [(0.8, True), (0.01, False)])
-def test_a_wanted_precision_is_reached_or_said_not_to_be(zone, is_reached):
-    plan = {"vary": {X: [0, 1, 2]}, "goal": {"maximize": "z"}, "search": {"indifference": zone}}
-    selection = floorsweep.optimize(model("{'z': own}", 2000, **plan), **LOCAL).summary["selection"]
-    assert selection["guaranteed"] == is_reached == (selection["indifference"] == zone)
-    assert ("needs a larger budget" in selection["statement"]) != is_reached
 
 
 @BOTH
 def test_among_equals_the_design_as_written_stays(command):
-    study = model("{'z': own}", 400, written=(4, 0), vary={X: {"min": 0, "max": 9}}, goal={"maximize": "z"})
+    study = budgeted_model("{'z': own}", 400, written=(4, 0), vary={X: {"min": 0, "max": 9}}, goal={"maximize": "z"})
     assert sum(chosen(summary) == 4 for summary in over_seeds(study, 20, command)) >= 18
 
 
 def test_a_small_gain_that_the_budget_can_show_is_not_given_away():
-    study = model("{'z': 0.25 * x + own}", 3000, vary={X: [0, 1]}, goal={"maximize": "z"})
+    study = budgeted_model("{'z': 0.25 * x + own}", 3000, vary={X: [0, 1]}, goal={"maximize": "z"})
     assert [chosen(summary) for summary in over_seeds(study, 6)] == [1] * 6
 
 
@@ -192,7 +138,7 @@ def test_a_design_as_written_that_breaks_a_sum_does_not_stay():
 def test_an_equal_cost_is_no_reason_to_change():
     plan = cheapest(0)
     plan["vary"][Y] = ["a", "b", "c"]
-    study = model("{'z': x - 2.5 + (y == 'c') / 10 + common}", 1500, written=(3, "b"), **plan)
+    study = budgeted_model("{'z': x - 2.5 + (y == 'c') / 10 + common}", 1500, written=(3, "b"), **plan)
     assert floorsweep.optimize(study, **LOCAL).best == {X: 3, Y: "b"}
 
 
@@ -200,13 +146,13 @@ def test_several_limits_and_a_goal_of_costs_and_metrics():
     limits = [{"metric": "a", "min": 2.5}, {"metric": "b", "max": 4.5}]
     vary = {X: {"min": 0, "max": 9}, Y: {"min": 0, "max": 9}}
     plan = {"vary": vary, "constraints": limits, "goal": {"minimize": {"z": 1, X: 2}}}
-    study = model("{'a': x + own, 'b': y + common, 'z': common - y}", 3000, **plan)
+    study = budgeted_model("{'a': x + own, 'b': y + common, 'z': common - y}", 3000, **plan)
     assert floorsweep.optimize(study, **LOCAL).best == {X: 3, Y: 4}
 
 
 def test_a_front_has_the_design_as_written_and_none_that_is_no_better():
     plan = {"vary": {X: [0, 1, 2], Y: {"min": 0, "max": 20}}, "goal": [{"minimize": X}, {"maximize": "z"}]}
-    study = model("{'z': min(x, 1.5) + (y == 50) + common}", 1200, written=(1, 50), **plan)
+    study = budgeted_model("{'z': min(x, 1.5) + (y == 50) + common}", 1200, written=(1, 50), **plan)
     front = floorsweep.optimize(study, **LOCAL).summary["front"]
     assert [list(design["params"].values()) for design in front] == [[0, 20], [1, 50]]
 
@@ -244,7 +190,7 @@ def test_a_clear_answer_leaves_a_large_budget_unspent():
 def test_any_small_study_ends_within_its_budget(command, budget, goal, limit, written, metric):
     limits = [] if limit is None else [{"metric": "z", "min": limit}]
     plan = {"vary": {X: {"min": 0, "max": 3}, Y: [0, 1]}, "goal": goal, "constraints": limits}
-    result = command(model(f"{{'z': {metric}}}", budget, written=(written, 0), **plan), **LOCAL)
+    result = command(budgeted_model(f"{{'z': {metric}}}", budget, written=(written, 0), **plan), **LOCAL)
     assert len(result.replications) + result.summary["run"]["pilots"] <= budget
     assert all([finding(result.details), *selection_notes(result.details)])
     if limit == 30:

@@ -74,9 +74,11 @@ def by_default(metrics, sample, names):
 
 
 def measure(study, pool, samples):
-    evaluator, conditions = Evaluator(Study(study)), RunConditions(study["run"]["warmup"])
+    evaluator = Evaluator(Study(study))
+    conditions = RunConditions(study["run"]["warmup"])
     ((rows, _),) = evaluator.run([ReplicationRange((), 0, pool)], conditions)
-    metrics, rng = evaluator.metrics(conditions), np.random.default_rng(1)
+    metrics = evaluator.metrics(conditions)
+    rng = np.random.default_rng(1)
     names = [name for name in metrics.names if name in HEADLINE and name != "unfinished"]
     truth = estimates(metrics, rows[None], names).means
 

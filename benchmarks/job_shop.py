@@ -27,10 +27,8 @@ def main(metric, folder):
         hand = floorsweep.optimize(plant | rules, out=f"{folder}/hand", **options).best["dispatch"]
     start = time.perf_counter()
     result = floorsweep.optimize(STUDIES[metric], out=f"{folder}/search", **options)
-    minutes, found = (
-        (time.perf_counter() - start) / 60,
-        Study(result.folder / "study" / "best.yaml").subject["dispatch"],
-    )
+    minutes = (time.perf_counter() - start) / 60
+    found = Study(result.folder / "study" / "best.yaml").subject["dispatch"]
     fresh = {"run.seed": 2027, "run.replications": 600}
     table = floorsweep.compare(plant | {"dispatch": hand}, against={"dispatch": found}, set=fresh, **options)
     a, b, change, half_width = table.loc[metric, ["a", "b", "mean", "half_width"]]

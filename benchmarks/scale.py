@@ -27,7 +27,8 @@ GRID = study("LINE5F", vary={f"stations.s{n}.buffer": {"min": 1, "max": 5} for n
 def timed_sweep(source, folder, *words):
     """The result, the wall time, and the driver's peak memory."""
     command = [sys.executable, "-m", "floorsweep", "sweep", source, "--json", "--out", "out", *words]
-    start, peak = time.perf_counter(), 0
+    start = time.perf_counter()
+    peak = 0
     with Path(folder, "answer.json").open("w") as answer:
         driver = psutil.Popen(command, cwd=folder, stdout=answer, stderr=subprocess.DEVNULL)
         while driver.poll() is None:
@@ -38,11 +39,9 @@ def timed_sweep(source, folder, *words):
 
 def million(folder):
     flow_line = Study("flow-line")
-    evaluator, conditions, designs = (
-        Evaluator(flow_line),
-        RunConditions(flow_line.run.warmup.amount),
-        flow_line.space.sample("lhs", 4000, 0),
-    )
+    evaluator = Evaluator(flow_line)
+    conditions = RunConditions(flow_line.run.warmup.amount)
+    designs = flow_line.space.sample("lhs", 4000, 0)
     kernel = 0.0
     for design in map(tuple, designs.tolist()):
         simulation = evaluator.plant(design, conditions).simulation
@@ -71,15 +70,19 @@ def grid(folder):
 def driver(folder):
     """The driver's CPU time for slices of two sizes, against the workers'."""
     document = study("LINE5F", vary={f"stations.s{n}.buffer": {"min": 1, "max": 7} for n in range(2, 6)})
-    evaluator, start = Evaluator(Study(document)), time.process_time()
+    evaluator = Evaluator(Study(document))
+    start = time.process_time()
     evaluator.run([ReplicationRange((3, 3, 3, 3), 0, 3000)], RunConditions())
-    per_design, marks, add = (time.process_time() - start) / 100, [], SweepJournal.add
+    per_design = (time.process_time() - start) / 100
+    marks = []
+    add = SweepJournal.add
 
     def marked(journal, piece, stop):
         add(journal, piece, stop)
         marks.append((stop, time.thread_time(), time.process_time()))
 
-    SweepJournal.add, totals = marked, []
+    SweepJournal.add = marked
+    totals = []
     for size in (4, 200):
         marks.clear()
         executor.Executor.task_size = lambda self, batch, size=size: 30 * size

@@ -90,10 +90,19 @@ PROBLEMS = {
 PROBLEMS["Machines, crew and policy"]["run"]["drain"] = 300
 
 
+def suggested_place(trial, variable):
+    """Between 0 and 1."""
+    if variable.is_number:
+        return trial.suggest_float(variable.path, 0, 1)
+    choices = len(variable.values)
+    return (trial.suggest_categorical(variable.path, range(choices)) + 0.5) / choices
+
+
 class Judge:
     def __init__(self, document):
         self.study = Study(document)
-        self.evaluator, self.conditions = Evaluator(self.study), RunConditions(document["run"]["warmup"])
+        self.evaluator = Evaluator(self.study)
+        self.conditions = RunConditions(document["run"]["warmup"])
         self.metrics = self.evaluator.metrics(self.conditions)
         self.objectives = self.study.objectives(self.metrics)
         self.true_loss = cache(lambda design: self.loss(design, 10**12, 3000))
@@ -104,19 +113,17 @@ class Judge:
 
     def usual(self, budget, seed, each, shared):
         """Its proposals meet the sums by construction, as floorsweep's do."""
-        space, search = self.study.space, optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
+        space = self.study.space
+        search = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
 
         def objective(trial):
-            point = [
-                trial.suggest_float(v.path, 0, 1)
-                if v.is_number
-                else (trial.suggest_categorical(v.path, range(len(v.values))) + 0.5) / len(v.values)
-                for v in space.variables
-            ]
-            trial.set_user_attr("design", space.decode(np.array([point]))[0].tolist())
-            return self.loss(
-                tuple(trial.user_attrs["design"]), seed * 10**7 + (0 if shared else trial.number * each), each
-            )
+            point = [suggested_place(trial, variable) for variable in space.variables]
+            design = space.decode(np.array([point]))[0].tolist()
+            trial.set_user_attr("design", design)
+            first = seed * 10**7
+            if not shared:
+                first += trial.number * each
+            return self.loss(tuple(design), first, each)
 
         search.optimize(objective, budget // each)
         return tuple(search.best_trial.user_attrs["design"])
@@ -131,11 +138,10 @@ class Judge:
 
 def race(seeds, names):
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    print(
-        f"| Mean shortfall from the best design known | floorsweep, {BUDGET:,} |",
-        " | ".join(f"Usual, {budget:,}{', shared seeds' * shared}" for budget, shared in RIVALS),
-        "|",
-    )
+    titles = ["Mean shortfall from the best design known", f"floorsweep, {BUDGET:,}"]
+    for budget, shared in RIVALS:
+        titles.append(f"Usual, {budget:,}, shared seeds" if shared else f"Usual, {budget:,}")
+    print("|", " | ".join(titles), "|")
     for name in names:
         judge = Judge(PROBLEMS[name])
         columns = [[judge.true_loss(judge.ours(BUDGET, seed)) for seed in seeds]]
@@ -171,7 +177,6 @@ if __name__ == "__main__":
     if sys.argv[1:] == ["coverage"]:
         coverage()
     else:
-        race(
-            range(1, 1 + int(sys.argv[1] if sys.argv[1:] else 6)),
-            [name for name in PROBLEMS if name.startswith(tuple(sys.argv[2:]) or "")],
-        )
+        seeds = int(sys.argv[1]) if len(sys.argv) > 1 else 6
+        prefixes = tuple(sys.argv[2:]) or ("",)
+        race(range(1, seeds + 1), [name for name in PROBLEMS if name.startswith(prefixes)])

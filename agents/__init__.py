@@ -4,18 +4,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from floorsweep.agents.actions import AddOrder, Help, Leave, Proposal, Start, Stop, Take
-    from floorsweep.agents.behaviours import EasyFirst, Planner, Responder, Teammate
+    from floorsweep.agents.actions import AddOrder, Help, Leave, Start, Stop, Take
     from floorsweep.agents.events import Event
     from floorsweep.agents.model import FloorModel
+    from floorsweep.agents.proposals import Proposal
+    from floorsweep.agents.ready_agents import EasyFirst, Planner, Responder, Teammate
     from floorsweep.agents.vehicles import Vehicle
     from floorsweep.agents.worker import Worker
     from floorsweep.core.engine.decisions import Task
 
-_HOMES = {  # imported on first use, since Mesa takes most of a second
-    **dict.fromkeys(["AddOrder", "Help", "Leave", "Proposal", "Start", "Stop", "Take"], "actions"),
-    **dict.fromkeys(["EasyFirst", "Planner", "Responder", "Teammate"], "behaviours"),
-    **{"Event": "events", "FloorModel": "model", "Vehicle": "vehicles", "Task": "worker", "Worker": "worker"},
+_EXPORTS = {
+    "floorsweep.agents.actions": ("AddOrder", "Help", "Leave", "Start", "Stop", "Take"),
+    "floorsweep.agents.events": ("Event",),
+    "floorsweep.agents.model": ("FloorModel",),
+    "floorsweep.agents.proposals": ("Proposal",),
+    "floorsweep.agents.ready_agents": ("EasyFirst", "Planner", "Responder", "Teammate"),
+    "floorsweep.agents.vehicles": ("Vehicle",),
+    "floorsweep.agents.worker": ("Worker",),
+    "floorsweep.core.engine.decisions": ("Task",),
 }
 __all__ = [
     "AddOrder",
@@ -38,6 +44,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    """Import on first use, since Mesa takes most of a second."""
+    for module, names in _EXPORTS.items():
+        if name in names:
+            return getattr(import_module(module), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,20 +1,22 @@
-"""What happens on the floor, and who is told."""
+"""What happens on the floor, as agents and processes are told of it."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from floorsweep.core.engine.event_log import Notice
 from floorsweep.core.engine.names import Names
 from floorsweep.core.errors import unknown
 from floorsweep.core.kernel.codes import NONE, TICKS_PER_MINUTE, Note
 
-KINDS = {note.name.lower(): note for note in Note if note < Note.MACHINE}
-_SPELLED = list(KINDS)
+KINDS = {note.name.lower(): note for note in Note if note < Note.MACHINE}  # the later notes are for traces only
 FAILURE_PRIORITY = 2
+_NAME_OF_KIND = {note: name for name, note in KINDS.items()}
+_FIXED_PRIORITIES = {Note.FAIL: FAILURE_PRIORITY, Note.REPAIR: 0}  # the value of these notices is a failure mode
 
 
 class Event(NamedTuple):
+    """Something that has happened. `kind` is one of those that docs/agents.md lists."""
+
     time: float
     kind: str
     station: str
@@ -25,38 +27,31 @@ class Event(NamedTuple):
     priority: int  # 2 for `fail`, 1 for `scrap` and `block`, 0 for `repair`, else the order's
 
 
+def is_event(notice: Notice) -> bool:
+    """Whether it is of a kind that agents can be told of."""
+    return notice.kind in _NAME_OF_KIND
+
+
 def event_from(notice: Notice, names: Names) -> Event:
-    time, kind, station, machine, worker, order, _, product, *_, value = notice
-    return Event(
-        time / TICKS_PER_MINUTE,
-        _SPELLED[kind],
-        names.stations[station],
-        None if machine == NONE else names.machines[machine][1],
-        None if worker == NONE else names.workers[worker][1],
-        None if product == NONE else order,
-        None if product == NONE else names.products[product],
-        FAILURE_PRIORITY if kind == Note.FAIL else 0 if kind == Note.REPAIR else value,
-    )
+    """A notice of the kernel's log, with names in place of its numbers."""
+    machine = worker = order = product = None
+    if notice.machine != NONE:
+        machine = names.machines[notice.machine].number
+    if notice.worker != NONE:
+        worker = names.workers[notice.worker].name
+    if notice.product != NONE:
+        order = notice.order
+        product = names.products[notice.product]
+    time = notice.time / TICKS_PER_MINUTE
+    kind = _NAME_OF_KIND[notice.kind]
+    station = names.stations[notice.station]
+    priority = _FIXED_PRIORITIES.get(notice.kind, notice.value)
+    return Event(time, kind, station, machine, worker, order, product, priority)
 
 
-@dataclass(eq=False)
-class Subscription:
-    owner: Any
-    deliver: Callable[[list[Event]], object]
-    kinds: frozenset[str]
-    stations: frozenset[str] | None
-    priority: float
-    merge: float
-    once: bool = False
-    held: list[Event] = field(default_factory=list)
-
-    def wants(self, event: Event) -> bool:
-        here = self.stations is None or event.station in self.stations
-        return here and event.kind in self.kinds and event.priority >= self.priority
-
-
-def chosen(kind: str, names: str | Iterable[str], known: Iterable[str]) -> frozenset[str]:
+def checked_names(what: str, names: str | Iterable[str], known: Iterable[str]) -> frozenset[str]:
+    """One name or several, as a set. One that is not known is an error, which calls it a `what`."""
     found = frozenset([names] if isinstance(names, str) else names)
-    for name in sorted(found.difference(known)):
-        raise ValueError(unknown(kind, name, known))
+    if strangers := found.difference(known):
+        raise ValueError(unknown(what, min(strangers), known))
     return found

@@ -14,31 +14,70 @@ from floorsweep.core.errors import InputError, SimulationError, shown
 
 
 def check_model(model: Any, reference: str, params: Mapping[str, Any]) -> None:
+    """Refuse a model that could not be called with these parameters and a seed."""
     if not callable(model):
         raise InputError(f"{reference} is neither a function nor a mesa.Model class. Name one that is.", "python")
-    try:
-        signature = inspect.signature(model)
-        signature.bind(**params) if isinstance(model, type) else signature.bind(params, 0)
-    except TypeError as error:
-        shape = "take its `params` as keyword arguments" if isinstance(model, type) else "take (params, seed)"
-        raise InputError(f"{reference} must {shape}: {error}.", "python") from None
-    if isinstance(model, type) and _seed_argument(model) is None:
+    if not isinstance(model, type):
+        _check_call(model, (params, 0), {}, f"{reference} must take (params, seed)")
+        return
+    _check_call(model, (), params, f"{reference} must take its `params` as keyword arguments")
+    if _seed_argument(model) is None:
         raise InputError(
             f"{reference} cannot be seeded. Give its __init__ `rng=None`, and pass that to Mesa.", "python"
         )
 
 
-def _seed_argument(model: type) -> str | None:
-    parameters = inspect.signature(model).parameters
-    open_ended = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
-    return next((name for name in ("rng", "seed") if name in parameters), "rng" if open_ended else None)
+def run_model(
+    model: Callable[..., Any], params: dict[str, Any], steps: int, seed: int, replication: int, timeout: float
+) -> dict[str, float]:
+    """The metrics of one replication, whose seed is the same for every design. `timeout` is in minutes."""
+    own_seed = int(np.random.SeedSequence([seed, replication]).generate_state(1)[0])
+    try:
+        with time_limit(60 * timeout, replication):
+            if isinstance(model, type):
+                metrics = _run_mesa(model, deepcopy(params), own_seed, steps)
+            else:
+                metrics = model(deepcopy(params), own_seed)
+    except SimulationError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise SimulationError(f"Replication {replication} stopped: the model raised {described(error)}.") from error
+    if not _are_metrics(metrics):
+        raise SimulationError(
+            f"Replication {replication}: the model returned {shown(metrics)}, not a dict of finite numbers."
+        )
+    return {str(name): float(value) for name, value in metrics.items()}
 
 
-def _run_mesa(kind: type, params: dict[str, Any], seed: int, steps: int) -> dict[str, Any]:
+def _check_call(model: Callable[..., Any], arguments: tuple[Any, ...], keywords: Mapping[str, Any], rule: str) -> None:
+    try:
+        inspect.signature(model).bind(*arguments, **keywords)
+    except TypeError as error:
+        raise InputError(f"{rule}: {error}.", "python") from None
+
+
+def _are_metrics(answer: object) -> bool:
+    if not isinstance(answer, Mapping) or not answer:
+        return False
+    return all(isinstance(value, Real | np.bool_) and np.isfinite(float(value)) for value in answer.values())
+
+
+def _seed_argument(model_class: type) -> str | None:
+    """The keyword under which a Mesa model takes its seed."""
+    parameters = inspect.signature(model_class).parameters
+    for name in ("rng", "seed"):
+        if name in parameters:
+            return name
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+        return "rng"
+    return None
+
+
+def _run_mesa(model_class: type, params: dict[str, Any], seed: int, steps: int) -> dict[str, Any]:
     """The metrics are the last values that its DataCollector's model reporters gave."""
     import mesa
 
-    model = kind(**params, **{str(_seed_argument(kind)): seed})
+    model = model_class(**params, **{str(_seed_argument(model_class)): seed})
     try:
         for _ in range(steps):
             if not model.running:
@@ -50,27 +89,4 @@ def _run_mesa(kind: type, params: dict[str, Any], seed: int, steps: int) -> dict
         collectors[0].collect(model)
         return {name: values[-1] for name, values in collectors[0].model_vars.items() if isinstance(values[-1], Real)}
     finally:
-        getattr(mesa.Agent, "_ids", {}).pop(model, None)
-
-
-def run_model(
-    model: Callable[..., Any], params: dict[str, Any], steps: int, seed: int, replication: int, timeout: float
-) -> dict[str, float]:
-    """One replication of a user's own model. Its seed is the same for every design."""
-    own_seed = int(np.random.SeedSequence([seed, replication]).generate_state(1)[0])
-    try:
-        with time_limit(60 * timeout, replication):
-            params = deepcopy(params)
-            metrics = _run_mesa(model, params, own_seed, steps) if isinstance(model, type) else model(params, own_seed)
-    except SimulationError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise SimulationError(f"Replication {replication} stopped: the model raised {described(error)}.") from error
-    numbers = isinstance(metrics, Mapping) and all(
-        isinstance(v, Real | np.bool_) and np.isfinite(float(v)) for v in metrics.values()
-    )
-    if not numbers or not metrics:
-        raise SimulationError(
-            f"Replication {replication}: the model returned {shown(metrics)}, not a dict of finite numbers."
-        )
-    return {str(name): float(value) for name, value in metrics.items()}
+        getattr(mesa.Agent, "_ids", {}).pop(model, None)  # or Mesa 3.3 keeps every model for ever

@@ -1,70 +1,92 @@
-"""Running replications of one design, whoever decides in it: the kernel alone, networks, agents, or a user's model."""
+"""Running replications of one plant, whoever decides in it: the kernel alone, networks, or agents."""
 
-from typing import TYPE_CHECKING, Any
+from contextlib import AbstractContextManager
+from math import inf
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from floorsweep.agents.networks import in_lockstep
+from floorsweep.agents.observer import Observer
 from floorsweep.agents.participants import Participants
 from floorsweep.agents.time_limit import time_limit
 from floorsweep.core.arrays import Floats
-from floorsweep.core.compiler.memory import Block
 from floorsweep.core.engine.event_log import listen
+from floorsweep.core.engine.lockstep import in_lockstep
 from floorsweep.core.engine.simulation import Simulation
 from floorsweep.core.kernel.codes import NEVER, NONE, TICKS_PER_MINUTE, Status
 
 if TYPE_CHECKING:
     from floorsweep.agents.model import FloorModel
 
-Reported = list[dict[str, float]]
+
+class RawResults(NamedTuple):
+    """What some replications gave, before it is turned into metrics."""
+
+    rows: Floats  # the kernel's, one for each replication
+    reported: list[dict[str, float]]  # by the user's code in each; empty for a plant that runs without a model
 
 
 class PlantRun:
-    """`replicate` runs many replications; `begin` and `advance` run one, a stretch at a time."""
+    """`replicate` runs many replications. `begin` and `advance` run one, a stretch at a time."""
 
-    def __init__(self, simulation: Simulation, participants: Participants, observer: Any = None) -> None:
-        self.simulation, self.participants, self.observer = simulation, participants, observer
+    def __init__(self, simulation: Simulation, participants: Participants, observer: Observer | None = None) -> None:
+        self.simulation = simulation
+        self._participants = participants
+        self._observer = observer
+        self._needs_model = simulation.factory.is_hybrid
         self.model: FloorModel | None = None
-        self._is_hybrid = simulation.factory.is_hybrid
 
-    @property
-    def block(self) -> Block:
-        return self.simulation.block
+    def replicate(self, first: int, count: int) -> RawResults:
+        """Run `count` replications, from number `first` on."""
+        if self._needs_model:
+            return self._replicate_with_model(first, count)
+        if networks := self._participants.networks:
+            return RawResults(in_lockstep(self.simulation, networks, first, count), [])
+        return RawResults(self.simulation.replicate(first, count), [])
 
-    def replicate(self, first: int, count: int) -> tuple[Floats, Reported]:
-        if not self._is_hybrid:
-            networks = self.participants.networks
-            return in_lockstep(self.simulation, networks, first, count) if networks else self.simulation.replicate(
-                first, count
-            ), []
-        results, reported = [], []
-        for replication in range(first, first + count):
-            self.begin(replication)
-            self.advance()
-            assert self.model is not None
-            results.append(self.simulation.results())
-            reported.append(self.model.reported)
-        return np.concatenate(results), reported
-
-    def begin(self, first: int) -> None:
-        self.replication = first
-        if self._is_hybrid:
-            with time_limit(60 * self.simulation.factory.plant.run.timeout, first):
-                self.model = self.participants.model(self.simulation, self.participants, first, self.observer)
-            self.model.close()
+    def begin(self, replication: int, /) -> None:
+        """Get ready to run this replication."""
+        if self._needs_model:
+            self.model = self._start_model(replication)
         else:
-            self.simulation.begin(first)
-            listen(self.simulation, self.observer.kinds if self.observer else ())
+            self.simulation.begin(replication)
+            listen(self.simulation, () if self._observer is None else self._observer.kinds)
 
     def advance(self, until: int = NEVER) -> int:
+        """Run until the clock is at that tick, or the replication is over. The `Status` says which."""
         if self.model is not None:
-            with time_limit(60 * self.simulation.factory.plant.run.timeout, self.replication):
-                self.model.run_to(np.inf if until == NEVER else until / TICKS_PER_MINUTE)
-            return Status.DONE if self.model.is_over else Status.REACHED
+            return self._run_model(self.model, until)
         choice = NONE
         while (status := self.simulation.advance(until, choice)) == Status.DECIDE:
-            decision = self.simulation.pending_decision()
-            network = self.participants.networks.get(decision.policy)
-            choice = network.pick(decision) if network else decision.suggested
-            choice = self.observer.on_decision(decision, choice) if self.observer else choice
+            choice = self._decide()
         return status
+
+    def _decide(self) -> int:
+        decision = self.simulation.pending_decision()
+        network = self._participants.networks.get(decision.policy)
+        choice = decision.suggested if network is None else network.pick(decision)
+        if self._observer is None:
+            return choice
+        return self._observer.on_decision(decision, choice)
+
+    def _replicate_with_model(self, first: int, count: int) -> RawResults:
+        rows = []
+        reported = []
+        for replication in range(first, first + count):
+            model = self._start_model(replication)
+            self._run_model(model, NEVER)
+            rows.append(self.simulation.results())
+            reported.append(model.reported)
+        return RawResults(np.concatenate(rows), reported)
+
+    def _start_model(self, replication: int) -> "FloorModel":
+        with self._time_limit(replication):
+            return self._participants.start_model(self.simulation, replication, self._observer)
+
+    def _run_model(self, model: "FloorModel", until: int) -> int:
+        with self._time_limit(model.replication):
+            model.run_to(inf if until == NEVER else until / TICKS_PER_MINUTE)
+        return Status.DONE if model.is_over else Status.REACHED
+
+    def _time_limit(self, replication: int) -> AbstractContextManager[None]:
+        return time_limit(60 * self.simulation.factory.plant.run.timeout, replication)

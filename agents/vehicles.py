@@ -1,95 +1,68 @@
 """Vehicles on a path network. They pick their way anew at every junction, as traffic and closures change."""
 
-from copy import copy
-from typing import Any
-
 import networkx
 
 from floorsweep.agents.events import Event
 from floorsweep.agents.worker import Worker
 from floorsweep.core.engine.decisions import Task
-from floorsweep.core.kernel.codes import TICKS_PER_MINUTE, Action, Phase
-from floorsweep.core.model.factory import Factory
-from floorsweep.core.times import ticks
+from floorsweep.core.kernel.codes import Action
 
-
-class Traffic:
-    """Who is on which link, in each direction."""
-
-    def __init__(self, factory: Factory) -> None:
-        self.factory = factory
-        self.links = (
-            {(start, end): link for start, end, link in factory.roads.edges(data="link")} if factory.fleets else {}
-        )
-        self.on_link = dict.fromkeys(self.links, 0)
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Traffic":
-        other = copy(self)
-        other.on_link = self.on_link.copy()
-        return other
-
-    @property
-    def roads(self) -> Any:
-        return self.factory.roads
-
-    def reopens_in(self, start: str, end: str, now: float) -> float:
-        """`now` counts from the same time as the study's dates."""
-        wait = 0.0
-        for closure in self.links[start, end].closures:
-            if ticks(closure.at) <= ticks(now) < ticks(closure.at + closure.duration):
-                wait = max(wait, closure.at + closure.duration - now)
-        return wait
-
-    def time(self, start: str, end: str) -> float:
-        """Of driving the link, for a vehicle that enters it now."""
-        link = self.links[start, end]
-        return float(link.time * (1 + link.congestion * self.on_link[start, end]))
+_A_MOMENT = 1e-7  # minutes: long enough for the decisions of this instant to be made
 
 
 class Vehicle(Worker):
     """A member of a crew that makes trips. By default it picks the job whose start is nearest."""
 
-    def join_fleet(self) -> None:
-        plant = self.model.factory.plant
-        self._trips = {name: s.trip for name, s in plant.stations.items() if s.trip and s.crew == self.crew}
-        self._spec = plant.crews[self.crew or ""]
-        self.place: str = self._spec.home or next(iter(self._trips.values())).start  # or the one it is driving to
-        self.stops: list[str] = []
-        self._machine: int | None = None
-        self._driving = False
-        self.model.subscribe(self, self._on_start, "start", self._trips)
+    place: str  # where it is, or to which it is driving
+    stops: list[str]  # that it has yet to reach
 
-    @property
-    def _date(self) -> float:
-        """The time as closures count it. It is far below 0 during an automatic warm-up."""
-        simulation = self.model.simulation
-        return float((simulation.now - int(simulation.block.root["origin"])) / TICKS_PER_MINUTE)
+    def join_fleet(self) -> None:
+        """Called once before `setup`, which is thus left to subclasses."""
+        plant = self.model.factory.plant
+        self._trips = {
+            name: station.trip for name, station in plant.stations.items() if station.trip and station.crew == self.crew
+        }
+        self._fleet = plant.crews[self.crew or ""]
+        self._machine_row: int | None = None  # of the trip that it is making
+        self._is_driving = False
+        self.place = self._fleet.home or next(iter(self._trips.values())).start
+        self.stops = []
+        self.model.subscribe(self, self._on_start, "start", self._trips)
 
     def choose(self, tasks: list[Task]) -> Task | None:
         starts = {self._trips[task.station].start for task in tasks}
-        times = {start: self.route(self.place, start)[0] if len(starts) > 1 else 0 for start in starts}
+        if len(starts) == 1:
+            return tasks[0]
+        times = {start: self.route(self.place, start)[0] for start in starts}
         return min(tasks, key=lambda task: times[self._trips[task.station].start])
 
     def link_cost(self, start: str, end: str) -> float:
         """Override this to route another way. A closed link costs the wait until it opens."""
         traffic = self.model.traffic
-        driving = traffic.time(start, end) if self._spec.routing == "live" else traffic.links[start, end].time
-        return float(traffic.reopens_in(start, end, self._clock) + driving)
+        wait = traffic.reopens_in(start, end, self._routing_date)
+        if self._fleet.routing == "live":
+            return wait + traffic.time(start, end)
+        return float(wait + traffic.links[start, end].time)
 
     def route(self, start: str, end: str) -> tuple[float, list[str]]:
-        self._clock = self._date
-        found = networkx.bidirectional_dijkstra(
-            self.model.traffic.roads, start, end, lambda a, b, _: self.link_cost(a, b)
+        """The least sum of `link_cost` from one place to another, and the places on that way, with both ends."""
+        self._routing_date = self.model.state.floor.date()  # read once, since `link_cost` is called for many links
+        cost, places = networkx.bidirectional_dijkstra(
+            self.model.traffic.roads, start, end, lambda here, there, _: self.link_cost(here, there)
         )
-        return float(found[0]), list(found[1])
+        return float(cost), list(places)
 
     def _on_start(self, events: list[Event]) -> None:
-        mine = [event for event in events if event.worker == self.name]
-        if mine and (machine := self.machine):
-            trip = self._trips[machine.station]
-            self._machine, self.stops = machine.row, [trip.start, trip.end]
-            if not self._driving:
-                self._drive_on()
+        if not any(event.worker == self.name for event in events):
+            return
+        machine = self.machine
+        if machine is None:
+            return
+        trip = self._trips[machine.station]
+        self._machine_row = machine.row
+        self.stops = [trip.start, trip.end]
+        if not self._is_driving:
+            self._drive_on()
 
     def _drive_on(self, came_from: str | None = None) -> None:
         traffic = self.model.traffic
@@ -97,38 +70,46 @@ class Vehicle(Worker):
             traffic.on_link[came_from, self.place] -= 1
         while self.stops and self.stops[0] == self.place:
             del self.stops[0]
-        self._driving = bool(self.stops)
+        self._is_driving = bool(self.stops)
         if not self.stops:
             self._unload()
             return
-        here, ways = self.place, traffic.roads[self.place]
-        ahead = next(iter(ways)) if len(ways) == 1 else self.route(here, self.stops[0])[1][1]
-        if wait := traffic.reopens_in(here, ahead, self._date):
+        here = self.place
+        ahead = self._next_place()
+        if wait := traffic.reopens_in(here, ahead, self.model.state.floor.date()):
             self.model.after(wait, self._drive_on)
             return
         self.model.after(traffic.time(here, ahead), self._drive_on, here)
         traffic.on_link[here, ahead] += 1
         self.place = ahead
 
+    def _next_place(self) -> str:
+        ways: list[str] = list(self.model.traffic.roads[self.place])
+        if len(ways) == 1:
+            return ways[0]
+        _, places = self.route(self.place, self.stops[0])
+        return places[1]
+
     def _unload(self) -> None:
-        if self._machine is not None:
-            self.model.simulation.act(Action.ARRIVE, self._machine)
-            self._machine = None
-            if self._spec.home:
-                self.model.subscribe(self, self._on_finish, "finish", self._trips, once=True)
+        if self._machine_row is None:
+            return
+        self.model.simulation.act(Action.ARRIVE, subject=self._machine_row)
+        self._machine_row = None
+        if self._fleet.home:
+            self.model.subscribe(self, self._on_finish, "finish", self._trips, once=True)
 
     def _on_finish(self, events: list[Event]) -> None:
-        if self._machine is not None or not self._spec.home:
+        if self._machine_row is not None or not self._fleet.home:
             return
         machine = self.machine
         if machine is None:
-            self.model.after(1e-7, self._go_home, self._spec.home)  # once it is sure that no job wants it from here
-        elif self.model.state.table("activities")["phase"][machine.row] == Phase.NONE:
-            self.model.subscribe(self, self._on_finish, "start", once=True)  # which may make room for its load
+            self.model.after(_A_MOMENT, self._go_home, self._fleet.home)  # unless a job wants it from here
+        elif machine.phase is None:  # it still has its load, for which any start may make room
+            self.model.subscribe(self, self._on_finish, "start", once=True)
         else:  # that was another vehicle
             self.model.subscribe(self, self._on_finish, "finish", self._trips, once=True)
 
     def _go_home(self, home: str) -> None:
-        if self._machine is None and not self._driving:
+        if self._machine_row is None and not self._is_driving:
             self.stops = [home]
             self._drive_on()

@@ -1,20 +1,58 @@
 """The base class of agents."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from functools import cached_property
 from math import inf
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 import mesa
 
-from floorsweep.agents.actions import Help, Leave, Proposal, Step, Take
+from floorsweep.agents.actions import FloorAction, Help, Leave, Take
 from floorsweep.agents.events import Event
-from floorsweep.agents.views import MachineView, State
+from floorsweep.agents.proposals import Proposal
+from floorsweep.agents.state import State
+from floorsweep.agents.traffic import Traffic
 from floorsweep.core.engine.decisions import Task
-from floorsweep.core.kernel.codes import NONE, Duty
+from floorsweep.core.engine.floor_reader import MachineView
+from floorsweep.core.engine.simulation import Simulation
+from floorsweep.core.kernel.codes import NONE
+from floorsweep.core.model.factory import Factory
 
-if TYPE_CHECKING:
-    from floorsweep.agents.model import FloorModel
+
+class Workplace(Protocol):
+    """What a worker uses of its `FloorModel`, where each of these is described."""
+
+    factory: Factory
+    simulation: Simulation
+    state: State
+    traffic: Traffic
+    workers: list["Worker"]
+
+    @property
+    def now(self) -> float: ...
+
+    def report(self, name: str, value: float) -> None: ...
+
+    def after(self, delay: float, function: Callable[..., object], *arguments: Any) -> None: ...
+
+    def subscribe(
+        self,
+        owner: Any,
+        deliver: Callable[[list[Event]], object],
+        kinds: str | Iterable[str],
+        stations: str | Iterable[str] | None = None,
+        priority: float = -inf,
+        merge: float = 0,
+        once: bool = False,
+    ) -> None: ...
+
+    def propose(self, *actions: FloorAction, priority: float = 0) -> Proposal: ...
+
+    def imagine(self, future: int = 0) -> AbstractContextManager[Callable[..., None]]: ...
+
+    def __getattr__(self, name: str) -> Any:
+        """The rest, with all that Mesa and the user's own subclass add."""
 
 
 class Worker(mesa.Agent):  # type: ignore[misc]
@@ -23,10 +61,10 @@ class Worker(mesa.Agent):  # type: ignore[misc]
     Class attributes of a subclass are its parameters: the study's `params` set them, and `vary` can vary them.
     """
 
-    model: "FloorModel"
+    model: Workplace
     name: str
     crew: str | None
-    row: int  # in the kernel's table of workers
+    row: int  # its index among the workers of the whole plant; NONE for a dispatcher
 
     # What to override.
 
@@ -45,9 +83,11 @@ class Worker(mesa.Agent):  # type: ignore[misc]
         """Called with a batch of the events subscribed to."""
 
     def will_help(self, colleague: "Worker") -> bool:
+        """Called while this worker is free, when a colleague asks for help."""
         return True
 
     def will_take_over(self, colleague: "Worker") -> bool:
+        """Called when a colleague wants to hand over the work in hand."""
         return True
 
     def finish(self) -> None:
@@ -65,26 +105,25 @@ class Worker(mesa.Agent):  # type: ignore[misc]
 
     @property
     def is_free(self) -> bool:
-        return self.row != NONE and bool(self.model.state.table("workers")["state"][self.row] == Duty.IDLE)
+        """Whether it is on shift and has nothing to do."""
+        return self.row != NONE and self.model.state.floor.is_free(self.row)
 
     @property
     def machine(self) -> MachineView | None:
         """The one it works at, or walks to."""
-        activity = NONE if self.row == NONE else self.model.state.table("workers")["activity"][self.row]
-        return (
-            None
-            if activity == NONE
-            else self.model.state.machine(int(self.model.state.table("activities")["machine"][activity]))
-        )
+        if self.row == NONE:
+            return None
+        return self.model.state.floor.machine_of(self.row)
 
     @property
     def colleagues(self) -> list["Worker"]:
+        """The other members of its crew."""
         return [other for other in self.model.workers if other.crew == self.crew and other is not self]
 
     def speed_at(self, station: str) -> float:
         """0 where it lacks the skill."""
-        first = self.model.state.table("workers")["speeds"][self.row]
-        return float(self.model.state.table("reals")["value"][first + self.model.state.names.stations.index(station)])
+        state = self.model.state
+        return state.floor.speed(self.row, state.names.stations.index(station))
 
     # What to do.
 
@@ -98,18 +137,23 @@ class Worker(mesa.Agent):  # type: ignore[misc]
         """Have `react` called for these events. Those of one instant, or of `merge` minutes, come as one batch."""
         self.model.subscribe(self, self.react, kinds, stations, priority, merge)
 
-    def propose(self, *steps: Step, priority: float = 0) -> Proposal:
-        return self.model.propose(*steps, priority=priority)
+    def propose(self, *actions: FloorAction, priority: float = 0) -> Proposal:
+        """All of the actions happen, or none, once everyone has had a turn in this instant."""
+        return self.model.propose(*actions, priority=priority)
 
     def leave(self) -> Proposal:
+        """Drop the work in hand, which pauses and calls for another worker."""
         return self.propose(Leave(self))
 
     def ask_for_help(self, gain: float = 0.5, among: Sequence["Worker"] | None = None) -> Proposal | None:
         """The first free colleague who `will_help` comes to this worker's machine."""
         machine = self.machine
-        helpers = (other for other in (among or self.colleagues) if other.is_free and other.will_help(self))
-        helper = next(helpers, None) if machine else None
-        return self.propose(Help(helper, machine, gain)) if helper and machine else None
+        if machine is None:
+            return None
+        for other in among or self.colleagues:
+            if other.is_free and other.will_help(self):
+                return self.propose(Help(other, machine, gain))
+        return None
 
     def hand_over(self, colleague: "Worker") -> Proposal | None:
         """If the colleague `will_take_over`, this worker leaves and that one goes on; else nothing changes."""

@@ -249,12 +249,8 @@ def start(study: StudySource, replication: int = 0, set: Settings = None) -> "Fl
         replication: The replication's number.
         set: Values to change in the study, by their dotted paths.
     """
-    from floorsweep.agents.model import FloorModel
-
-    laid = _replay_target(study, None, replication, set, None).prepared
-    model: FloorModel = getattr(laid.participants, "model", FloorModel)(laid.simulation, laid.participants, replication)
-    model.close()
-    return model
+    plant = _replay_target(study, None, replication, set, None).prepared
+    return plant.participants.start_model(plant.simulation, replication)
 
 
 def forecast(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, NewType
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from floorsweep.core.analysis.quantiles import pool_quantiles
 from floorsweep.core.arrays import Floats, Ints
 from floorsweep.core.compiler.jit import load
 from floorsweep.core.compiler.memory import Block, cell_of
+from floorsweep.core.engine.audit import audit
 from floorsweep.core.engine.deadlocks import describe_deadlock, describe_endless_instant
 from floorsweep.core.engine.decisions import DecisionReader, PendingDecision
 from floorsweep.core.engine.layout import lay_out, pool_sizes
@@ -27,8 +28,11 @@ _LOGGED = cell_of(Floor, "logged")
 MOST_JOBS = 8_000_000  # under way at one time
 _HANDLED_BY_CALLER = frozenset({Status.DONE, Status.REACHED, Status.DECIDE, Status.ALARM})
 
+Checkpoint = NewType("Checkpoint", Block)  # a simulation's state, of use only to `Simulation.restore`
+
 
 def compile_kernel(on_compile: Callable[[], object] = lambda: None) -> None:
+    """Load the kernel's machine code, or make it. `on_compile` is called if it must be made."""
     load(advance, "int64, int64, int64", on_compile)
     load(pool_quantiles, "float64[:, :, ::1], float64[:, ::1], float64[:, ::1]", on_compile)
 
@@ -55,6 +59,14 @@ class Simulation:
     def copy(self) -> "Simulation":
         """A simulation that goes on from the same state by itself."""
         return Simulation(self.factory, self.block.copy())
+
+    def checkpoint(self) -> Checkpoint:
+        """The present state, to come back to."""
+        return Checkpoint(self.block.copy())
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        """Go back to that state. This can be done any number of times."""
+        self.block = checkpoint.copy()
 
     # Setting up a run. Call these before `begin`.
 
@@ -99,10 +111,12 @@ class Simulation:
 
     @property
     def now(self) -> int:
+        """The clock, in ticks."""
         return self.block.cells[_NOW]
 
     @property
     def has_news(self) -> bool:
+        """Whether the event log holds anything."""
         return self.block.cells[_LOGGED] > 0
 
     def area(self, gauge: int) -> float:
@@ -121,6 +135,7 @@ class Simulation:
 
     @property
     def is_deciding(self) -> bool:
+        """Whether the kernel waits for the answer to a decision."""
         return bool(self.block.root["status"] == Status.DECIDE)
 
     def pending_decision(self) -> PendingDecision:
@@ -130,6 +145,10 @@ class Simulation:
     @cached_property
     def _decisions(self) -> DecisionReader:
         return DecisionReader(self.factory, self.names)
+
+    def audit(self) -> None:
+        """Raise SimulationError if the counts that the kernel keeps do not agree with its rows."""
+        audit(self.block)
 
     # Running.
 
@@ -145,7 +164,10 @@ class Simulation:
         floor["status"] = Status.RUNNING
 
     def advance(self, until: int = NEVER, choice: int = NONE) -> int:
-        """Run until the clock is at `until`, an agent must decide, or all is done; the `Status` says which."""
+        """Run until the clock is at `until`, an agent must decide, or all is done; the `Status` says which.
+
+        `choice` answers the pending decision, if there is one.
+        """
         status = advance(self.block.address, until, choice)
         while status not in _HANDLED_BY_CALLER:
             self.attend(status)
@@ -155,7 +177,7 @@ class Simulation:
     def act(
         self, action: Action, subject: int = 0, target: int = 0, time: int = 0, priority: int = 0, gain: float = 0
     ) -> None:
-        """Have the kernel do one thing, and nothing else."""
+        """Have the kernel do one thing, and nothing else. kernel/actions.py shows what each action reads."""
         request = self.block.root["request"]
         request["action"] = action.value
         request["subject"] = subject
@@ -184,6 +206,7 @@ class Simulation:
         return values.reshape(-1, self._width).copy()
 
     def replicate(self, first: int, count: int) -> Floats:
+        """Run `count` replications in which the kernel decides alone, and return their `results`."""
         self.begin(first, count)
         self.advance()
         return self.results()

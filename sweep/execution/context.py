@@ -8,8 +8,8 @@ from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from floorsweep.agents.networks import compile_lockstep
 from floorsweep.core.analysis.metrics import Metrics
+from floorsweep.core.engine.lockstep import compile_lockstep
 from floorsweep.core.engine.simulation import compile_kernel
 from floorsweep.core.errors import InputError
 from floorsweep.core.model.factory import Factory

@@ -4,9 +4,10 @@ from math import inf
 from statistics import fmean
 
 from floorsweep.agents.actions import Help, Leave
-from floorsweep.agents.events import FAILURE_PRIORITY, Event, chosen
+from floorsweep.agents.events import FAILURE_PRIORITY, Event, checked_names
 from floorsweep.agents.worker import Worker
 from floorsweep.core.engine.decisions import Task
+from floorsweep.core.engine.floor_reader import MachineView
 
 
 class EasyFirst(Worker):
@@ -16,7 +17,9 @@ class EasyFirst(Worker):
 
     def choose(self, tasks: list[Task]) -> Task:
         oldest = max(tasks, key=lambda task: task.waited)
-        return oldest if oldest.waited > self.patience else min(tasks, key=lambda task: task.time)
+        if oldest.waited > self.patience:
+            return oldest
+        return min(tasks, key=lambda task: task.time)
 
 
 class Responder(Worker):
@@ -27,8 +30,8 @@ class Responder(Worker):
     gain = 0.5
 
     def setup(self) -> None:
-        chosen("on_failure", self.on_failure, ("stay", "leave", "help", "fetch_help"))
-        chosen("on_rush", self.on_rush, ("stay", "leave"))
+        checked_names("on_failure", self.on_failure, ("stay", "leave", "help", "fetch_help"))
+        checked_names("on_rush", self.on_rush, ("stay", "leave"))
         if self.on_failure != "stay":
             self.subscribe("fail", priority=FAILURE_PRIORITY)
         if self.on_rush == "leave":
@@ -40,31 +43,37 @@ class Responder(Worker):
             return
         if events[0].kind != "fail":
             self._drop_for_rush()
-        elif any((event.station, event.machine) == (machine.station, machine.number) for event in events):
-            if self.on_failure == "fetch_help":
-                self.ask_for_help(self.gain)
-            else:
-                self.propose(Leave(self), *[Help(self, machine, self.gain)] * (self.on_failure == "help"))
+        elif any(event.station == machine.station and event.machine == machine.number for event in events):
+            self._respond_to_failure(machine)
 
-    def _rush_tasks(self, above: int) -> bool:
-        stations = self.model.factory.plant.stations
-        mine = [
-            s
-            for s in self.model.state.stations.values()
-            if stations[s.name].crew == self.crew and self.speed_at(s.name)
-        ]
-        waiting = [job for s in mine if s.free_machines for job in s.jobs]
-        waiting += [
-            job for job in self.model.state.backlog if any(s.name == job.station and s.free_machines for s in mine)
-        ]
-        return any(job.priority > above for job in waiting)
+    def _respond_to_failure(self, machine: MachineView) -> None:
+        if self.on_failure == "fetch_help":
+            self.ask_for_help(self.gain)
+        elif self.on_failure == "help":
+            self.propose(Leave(self), Help(self, machine, self.gain))
+        else:
+            self.propose(Leave(self))
 
     def _drop_for_rush(self) -> None:
         """The one of the crew with the least urgent job goes."""
-        team = sorted([self, *self.colleagues], key=lambda worker: worker.row)
-        jobs = [(machine.job.priority, w.row) for w in team if (machine := w.machine) and machine.job]
-        if jobs and min(jobs)[1] == self.row and not any(w.is_free for w in team) and self._rush_tasks(min(jobs)[0]):
+        team = [self, *self.colleagues]
+        jobs = [(machine.job.priority, worker.row) for worker in team if (machine := worker.machine) and machine.job]
+        if not jobs:
+            return
+        priority, least_needed = min(jobs)
+        if least_needed != self.row or any(worker.is_free for worker in team):
+            return
+        if self._could_start_job_above(priority):
             self.leave()
+
+    def _could_start_job_above(self, priority: int) -> bool:
+        state = self.model.state
+        open_stations = [
+            name for name in _stations_of(self) if self.speed_at(name) and state.stations[name].free_machines
+        ]
+        waiting = [job for name in open_stations for job in state.stations[name].jobs]
+        waiting += [job for job in state.backlog if job.station in open_stations]
+        return any(job.priority > priority for job in waiting)
 
 
 class Teammate(Worker):
@@ -75,15 +84,17 @@ class Teammate(Worker):
     helps_below = 1  # it helps only while fewer jobs than this wait for its crew
 
     def setup(self) -> None:
-        self._stations = [name for name, s in self.model.factory.plant.stations.items() if s.crew == self.crew]
+        self._stations = _stations_of(self)
         self.subscribe("start", self._stations)
 
     def will_help(self, colleague: Worker) -> bool:
         return sum(self.model.state.stations[name].queue for name in self._stations) < self.helps_below
 
     def react(self, events: list[Event]) -> None:
+        if not any(event.worker == self.name for event in events):
+            return
         machine = self.machine
-        if not (machine and machine.job and any(event.worker == self.name for event in events)):
+        if machine is None or machine.job is None:
             return
         free = [other for other in self.colleagues if other.is_free]
         fastest = max(free, key=lambda other: other.speed_at(machine.station), default=None)
@@ -102,7 +113,9 @@ class Planner(Worker):
 
     def choose(self, tasks: list[Task]) -> Task:
         options = sorted(tasks, key=lambda task: task.time)[: int(self.options)]
-        return options[0] if len(options) == 1 else min(options, key=self._cost)
+        if len(options) == 1:
+            return options[0]
+        return min(options, key=self._cost)
 
     def choose_quickly(self, tasks: list[Task]) -> Task:
         return min(tasks, key=lambda task: task.time)
@@ -114,3 +127,8 @@ class Planner(Worker):
                 run(self.horizon, task)
                 costs.append(self.model.state.part_minutes)
         return fmean(costs)
+
+
+def _stations_of(worker: Worker) -> list[str]:
+    """Those at which its crew works."""
+    return [name for name, station in worker.model.factory.plant.stations.items() if station.crew == worker.crew]

@@ -1,0 +1,54 @@
+"""Agents that choose."""
+
+import pytest
+from agent_studies import by_hand, code, crewed
+from helpers import LOCAL, Figures
+from hypothesis import assume, example, given
+from hypothesis import strategies as st
+from plants import random_plant
+
+import floorsweep
+from floorsweep import InputError, SimulationError
+
+
+@pytest.mark.kernel
+@pytest.mark.parametrize(
+    ("rule", "key"), [("fifo", "-task.waited"), ("spt", "task.time"), ("edd", "task.due"), ("winq", "task.winq")]
+)
+@given(seed=st.integers(0, 10**9))
+@example(seed=487676)  # endless supply books a machine that has no buffer
+def test_an_agent_coding_a_rule_is_bit_identical_to_it(rule, key, seed):
+    code(f"class Picker(Worker):\n    def choose(self, tasks):\n        return min(tasks, key=lambda task: {key})")
+    assume(seed % 4 == 0)
+    plant = random_plant(seed)
+    for station in plant["stations"].values():
+        station.pop("batch", None)  # an agent picks a batch's first job only
+    try:
+        by_rule = Figures(plant, 2, **{"crews.*.policy": rule})
+    except InputError:
+        assume(False)
+    Figures(plant, 2, **{"crews.*.policy": {"agent": "agents.py:Picker"}}).same_as(by_rule)
+
+
+def test_an_agent_that_waits_is_asked_again_at_its_next_step():
+    code("class Late(Worker):\n    def choose(self, tasks):\n        return tasks[0] if self.now >= 7 else None")
+    text = "{stations: {m: {time: 1, dispatch: {agent: 'agents.py:Late'}}}, mesa: {step: 4}}"
+    Figures(by_hand(text, "1,part,0")).are(makespan=9)
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("return 1 / 0", ["ZeroDivisionError", "agents.py, line 4"]),
+        ("return 'first'", ["'first'", "neither"]),
+        ("self.state.stations['s0'].queue = 0", ["has no setter"]),
+    ],
+)
+def test_a_faulty_agent_is_named_with_the_time_and_a_replay_command(body, words):
+    code(f"class Bad(Worker):\n    def choose(self, tasks):\n        {body}")
+    with pytest.raises(SimulationError) as error:
+        floorsweep.simulate(crewed({"agent": "agents.py:Bad"}), out="out", **LOCAL)
+    assert [
+        word for word in [*words, "minute 0", "'team.1' (Bad)", "floorsweep trace out"] if word not in str(error.value)
+    ] == []
+    assert words[0] in floorsweep.trace("out", 0, 0).failure

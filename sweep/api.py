@@ -13,8 +13,7 @@ from floorsweep.sweep.replay.explain_decision import DecisionExplanation
 from floorsweep.sweep.replay.explain_order import OrderExplanation, explain_order
 from floorsweep.sweep.replay.target import ReplayTarget, replay_warnings
 from floorsweep.sweep.replay.trace import Trace, trace_replication
-from floorsweep.sweep.results import Check, OptimizeSummary, SimulateSummary, SweepSummary
-from floorsweep.sweep.results.forecast import Forecast
+from floorsweep.sweep.results import Check, Forecast, OptimizeSummary, SimulateSummary, SweepSummary
 from floorsweep.sweep.results.frames import estimates_frame
 from floorsweep.sweep.runs import commands
 from floorsweep.sweep.runs.check import check_study

@@ -1,1 +1,1 @@
-"""The commands `simulate`, `sweep`, `optimize`, `compare` and `init`, from start to end."""
+"""The commands `simulate`, `sweep`, `optimize`, `compare`, `check` and `init`, from start to end."""

@@ -7,12 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import BUFFERS, LOCAL, ROOT, Figures, book, exponential, line, queue
-from hypothesis import assume, given, settings
-from hypothesis import strategies as st
-from plants import random_plant
+from hypothesis import given, settings
+from plants import finished, plants
 
 import floorsweep
-from floorsweep import InputError
 from floorsweep.core.capacity.bounds import capacity
 from floorsweep.core.errors import dotted
 from floorsweep.sweep.analysis.bottleneck.reliefs import Reliefs
@@ -256,14 +254,9 @@ def test_a_folder_whose_bottlenecks_are_shares_of_time_loads_and_syncs():
 
 
 @settings(max_examples=30)
-@given(st.integers(0, 10**9))
-def test_what_the_screen_drops_gains_nothing(seed):
-    plant = random_plant(seed)
-    try:
-        base = Figures(plant)
-    except InputError:
-        assume(False)
-    assume(base.failure is None)
+@given(plants())
+def test_what_the_screen_drops_gains_nothing(plant):
+    base = finished(plant)
     factory = base.study.base_model
     is_endless = factory.plant.demand.is_endless
     metric = "throughput" if is_endless else "delivery_time"

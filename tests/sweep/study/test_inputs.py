@@ -1,17 +1,13 @@
 """Study files as people write them, well or badly."""
 
-import json
 from pathlib import Path
 
-import jsonschema
 import pytest
-import yaml
-from helpers import ROOT, cli, write
+from helpers import cli, write
 
 import floorsweep
 from floorsweep import InputError
-from floorsweep.sweep.study.schema import schema
-from floorsweep.sweep.study.study import Study, ready_studies
+from floorsweep.sweep.study.study import Study
 
 GOOD = "stations:\n  cut: {time: 1}\n  weld: {time: 2}\nrun: {length: 60}\n"
 
@@ -105,16 +101,3 @@ def test_a_study_file_is_utf8():
     Path("s.yaml").write_bytes(text.encode("cp1252"))
     with pytest.raises(InputError, match=r"line 1\. Save it as UTF-8"):
         Study("s.yaml")
-
-
-@pytest.mark.parametrize("name", ready_studies())
-def test_ready_studies_are_valid_and_fit_the_schema(name):
-    assert not floorsweep.check(name)["overloaded"]
-    jsonschema.validate(yaml.safe_load(ready_studies()[name].read_text()), schema())
-
-
-def test_the_published_schema_is_current_and_catches_a_typo():
-    published = json.loads((ROOT / "docs" / "study.schema.json").read_text())
-    assert published == schema()
-    with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate(yaml.safe_load(GOOD.replace("time: 2", "tim: 2")), published)

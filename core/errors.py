@@ -19,7 +19,9 @@ class InputError(ValueError):
         self.place = place
 
     def __str__(self) -> str:
-        return f"{dotted(self.place)}: {self.problem}" if self.place else self.problem
+        if not self.place:
+            return self.problem
+        return f"{dotted(self.place)}: {self.problem}"
 
 
 class SimulationError(RuntimeError):

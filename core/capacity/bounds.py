@@ -36,7 +36,9 @@ class Resource:
 
     def load(self, rate: float, setups: bool = True) -> float:
         """At `rate` good parts per hour."""
-        work = self.work + self.setups if setups else self.work
+        work = self.work
+        if setups:
+            work += self.setups
         if self.available > 0:
             return rate / 60 * work / self.available
         return inf if work else 0.0
@@ -61,7 +63,9 @@ def _resource(account: Account, allocation: Allocation) -> Resource:
 
 
 def _per_hour(allocation: Allocation) -> float:
-    return 60 / allocation.minutes if allocation.minutes else inf
+    if not allocation.minutes:
+        return inf
+    return 60 / allocation.minutes
 
 
 class Capacity:

@@ -62,7 +62,9 @@ class _PalletClaim:
         return {self.pallets.at(machines): self.share * (on_the_way + machines.stay(option))}
 
     def at_bench(self) -> Claim | None:
-        return replace(self, takes=False) if self.keeps else None
+        if not self.keeps:
+            return None
+        return replace(self, takes=False)
 
 
 class HeldPallets(HeldKind):
@@ -130,7 +132,9 @@ class HeldWipPlaces(HeldKind):
 
     def declared(self) -> list[Holding]:
         limit = self.factory.plant.demand.wip_limit
-        return [Holding("limit", "wip_limit", limit)] if limit else []
+        if not limit:
+            return []
+        return [Holding("limit", "wip_limit", limit)]
 
     @property
     def _places(self) -> Holding:

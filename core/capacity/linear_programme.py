@@ -84,7 +84,8 @@ def _expanded(uses: Uses, evenly: bool = False) -> Uses:
     """With needs replaced by what they use. Those with several ways are left, or else shared `evenly` among them."""
     total = dict(uses)
     for need in _needs_behind(uses):
-        if need in total and (evenly or len(need.ways) == 1):
+        can_be_replaced = evenly or len(need.ways) == 1
+        if need in total and can_be_replaced:
             amount = total.pop(need)
             for way in need.ways:
                 add(total, way, amount / len(need.ways))

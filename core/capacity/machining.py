@@ -53,8 +53,11 @@ class Machines:
         self.rotas = rotas
         self.case = case
         self._jobs = jobs
-        self.rota = rotas[station.crew] if station.crew else None
-        self.speed = self.rota.speed(name, case) if self.rota else 1.0
+        self.rota: Rota | None = None
+        self.speed = 1.0
+        if station.crew:
+            self.rota = rotas[station.crew]
+            self.speed = self.rota.speed(name, case)
         self.batch = self._largest_batch()
         self.transit = station.conveyor.transit if station.conveyor else 0
         self.finishes = station.at_shift_end == "finish"
@@ -91,7 +94,9 @@ class Machines:
                 return 0
             if steps and any(self.name in self.factory.visits(part) for part in product.parts):
                 return 0  # the assembly takes its last part's place on the machine
-        return 1 - self.station.rework.share if self.station.rework else 1
+        if not self.station.rework:
+            return 1
+        return 1 - self.station.rework.share
 
     def _largest_batch(self) -> int:
         batch = self.station.batch
@@ -118,7 +123,9 @@ class Machines:
         return hours
 
     def _uptime(self) -> Uptime:
-        overrun = self.overrun.beyond(self.hours, self.may_run) if self.hours.closings else 0.0
+        overrun = 0.0
+        if self.hours.closings:
+            overrun = self.overrun.beyond(self.hours, self.may_run)
         if self.stops is None:
             return Uptime(self.hours.share + overrun)
         if self.case is Case.BEST:
@@ -276,7 +283,9 @@ class Machines:
         minutes, survives = self._processing(option)
         if self.rota is None:
             return Visit(attended=0, unattended=minutes, survives=survives)
-        unloading = survives * station.unload.average if station.unload else 0
+        unloading = 0.0
+        if station.unload:
+            unloading = survives * station.unload.average
         if station.load:
             return Visit(attended=station.load.average + unloading, unattended=minutes, survives=survives)
         return Visit(attended=minutes + unloading, unattended=0, survives=survives)

@@ -36,7 +36,9 @@ class Spell(NamedTuple):
     @property
     def overshoot(self) -> float:
         """Lorden's bound on the mean time by which a run of such spells passes any given moment."""
-        return self.mean + self.variance / self.mean if self.mean else 0.0
+        if not self.mean:
+            return 0.0
+        return self.mean + self.variance / self.mean
 
 
 class Overrun:

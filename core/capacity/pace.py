@@ -15,7 +15,9 @@ def order_gap(factory: Factory, capacity: Capacity) -> float:
     """The mean minutes between orders: as they arrive or, where none do, as the plant takes them."""
     if gap := factory.plant.demand.gap:
         return gap
-    return 60 / capacity.expected if capacity.expected else math.inf
+    if not capacity.expected:
+        return math.inf
+    return 60 / capacity.expected
 
 
 def busy_shares(capacity: Capacity) -> dict[str, float]:

@@ -35,7 +35,9 @@ def _repair_queue(crew: Staffing, allocation: Allocation) -> RepairQueue | None:
         if stop.cause.crew == crew.rota.name
     ]
     ahead = _waits_per_repair(machines, menders, at_work / (machines - at_work))
-    return RepairQueue(repairs, ahead) if ahead > _NEGLIGIBLE else None
+    if ahead > _NEGLIGIBLE:
+        return RepairQueue(repairs, ahead)
+    return None
 
 
 def repair_queues(resources: PlantResources, allocation: Allocation) -> dict[str, RepairQueue]:

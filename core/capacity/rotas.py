@@ -23,7 +23,9 @@ class WorkerGroup:
 
     def speed_at(self, station: str) -> float:
         """0 where they cannot work."""
-        return self.speed if self.skills is None else self.speed * self.skills.get(station, 0)
+        if self.skills is None:
+            return self.speed
+        return self.speed * self.skills.get(station, 0)
 
 
 class RepairQueue(NamedTuple):

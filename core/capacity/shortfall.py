@@ -42,14 +42,18 @@ class Shortfall:
         """`origin` is the date at time 0, if there is one."""
 
         def moment(time: float) -> str:
-            return f"{origin + timedelta(minutes=time):%Y-%m-%d %H:%M}" if origin else spelled(time)
+            if not origin:
+                return spelled(time)
+            return f"{origin + timedelta(minutes=time):%Y-%m-%d %H:%M}"
 
         start = moment(self.start)
         end = moment(self.end)
         need = f"need {self.work / 60:,.1f} h of {self.kind} '{self.name}', which has {self.available / 60:,.1f} h"
         if not self.by_due_date:
             return f"The orders that arrive between {start} and {end} {need} in that time, so a backlog builds up."
-        orders = f"arrive from {start} on and are due" if self.start > 0 else "are due"
+        orders = "are due"
+        if self.start > 0:
+            orders = f"arrive from {start} on and are due"
         return f"The orders that {orders} by {end} {need} until then, so some of them will be late."
 
 
@@ -80,7 +84,8 @@ def _suppliers(capacity: Capacity) -> Iterator[_Supplier]:
     if binding and len(allocation.prices) > 1:
         dearest = max(price for limit, price in allocation.prices.items() if limit.available)
         prices = {limit: price / dearest for limit, price in allocation.prices.items()}
-        kind = "stations" if all(account.kind == "station" for account in binding) else "resources"
+        are_stations = all(account.kind == "station" for account in binding)
+        kind = "stations" if are_stations else "resources"
         yield _Supplier(kind, named([account.name for account in binding]), prices)
 
 

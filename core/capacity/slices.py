@@ -110,7 +110,9 @@ def longest_of(values: Floats, count: int) -> Floats:
 def share_beyond(values: Floats, limit: float) -> float:
     """The share of all the time that falls to draws longer than `limit`."""
     total = float(values.sum())
-    return float(values[values > limit].sum()) / total if total else 0.0
+    if not total:
+        return 0.0
+    return float(values[values > limit].sum()) / total
 
 
 @lru_cache(1024)

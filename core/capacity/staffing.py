@@ -40,6 +40,11 @@ class Duty(NamedTuple):
     is_setup: bool = False
     at_any_hour: bool = False  # also while the station is closed
 
+    def speed_of(self, group: WorkerGroup) -> float:
+        if not self.at_own_speed:
+            return 1
+        return group.speed_at(self.machines.name)
+
 
 class Staffing:
     """One crew's limits, and a `Need` for a minute of each of its duties."""
@@ -107,12 +112,17 @@ class Staffing:
         periods = [period for period in self.periods if group.hours in period.on]
         share = group.hours.share + sum(self._spill(period, self.attended) for period in periods)
         if self.rota.finishes and group.hours.closings:
-            stays_open = [ALWAYS if one.finishes or one in self.mended else one.open for one in self.stations]
-            share += self._overtime.beyond(group.hours, union(stays_open))
+            stays_open = union(map(self._open_for_overtime, self.stations))
+            share += self._overtime.beyond(group.hours, stays_open)
         if len(periods) > 1:
             for period in periods:
                 period.seats[group] = ResourceLimit(group.size * self._per_head(period), period.hours)
         return ResourceLimit(group.size * share, group.hours)
+
+    def _open_for_overtime(self, machines: Machines) -> Hours:
+        if machines.finishes or machines in self.mended:
+            return ALWAYS
+        return machines.open
 
     def _once(self, key: object, duty: Callable[[], Duty]) -> Need:
         if key not in self._needs:
@@ -193,7 +203,7 @@ class Staffing:
 
     def _teams(self, duty: Duty, period: Period, present: list[WorkerGroup]) -> Iterable[tuple[float, Uses]]:
         """Each speed at which the duty can be done, and what a minute at that speed takes of the workers."""
-        speeds = {group: group.speed_at(duty.machines.name) if duty.at_own_speed else 1 for group in present}
+        speeds = {group: duty.speed_of(group) for group in present}
         if duty.hands == 1:
             for group, speed in speeds.items():
                 yield speed, self._worker(duty, period, group)

@@ -198,8 +198,10 @@ class Stoppages:
         stretch = 1 + busy / (1 + calendar)
         holding = [stop for stop in self.failures if self._surely_holds(stop, has_shifts)]
         standby = sum(stop.ratio for stop in holding)
-        unheld = sum(stop.ratio * stop.overshoot / 2 for stop in holding) if has_shifts else 0
-        return Uptime(running * stretch, stretch, standby, unheld)
+        uptime = Uptime(running * stretch, stretch, standby)
+        if not has_shifts:
+            return uptime
+        return uptime._replace(spill=sum(stop.ratio * stop.overshoot / 2 for stop in holding))
 
     def _surely_holds(self, failure: Stoppage, has_shifts: bool) -> bool:
         """Whether a job cannot escape these repairs. They may fall on an idle machine, or into time off."""

@@ -172,7 +172,9 @@ class Factory:
     def rework_step(self, route: Route, position: int, station: str) -> int | None:
         """The step that rework from a station goes back to; None if it goes to a bench off the route so far."""
         rework = self.plant.stations[station].rework
-        target = rework.to if rework and rework.to else station
+        target = station
+        if rework and rework.to:
+            target = rework.to
         for earlier in range(position, -1, -1):
             if any(option.station == target for option in route[earlier]):
                 return earlier
@@ -286,7 +288,9 @@ class Factory:
     @property
     def start(self) -> datetime | None:
         """The date at time 0, if there is one."""
-        return self.book.start if self.book else self.plant.run.start
+        if self.book:
+            return self.book.start
+        return self.plant.run.start
 
     def timetable(self, shifts: list[str]) -> list[int]:
         """When these shifts begin and end, in turn, within the run's first week, in clock ticks."""

@@ -27,7 +27,9 @@ ShiftEnd = Literal["pause", "finish"]
 
 def table_keys(value: Any) -> Any:
     """A table that needs no options may be written as the name of its file."""
-    return {"file": value} if isinstance(value, str) else value
+    if isinstance(value, str):
+        return {"file": value}
+    return value
 
 
 TableField = Annotated[Source, written_as(str | Source, table_keys)]
@@ -160,7 +162,9 @@ class Station(Spec):
     @property
     def places(self) -> int | None:
         """For waiting jobs, in the buffer or on the conveyor. None is no limit."""
-        return self.conveyor.capacity if self.conveyor else self.buffer
+        if not self.conveyor:
+            return self.buffer
+        return self.conveyor.capacity
 
     @property
     def menders(self) -> list[str]:
@@ -247,7 +251,9 @@ class Crew(Spec):
         return {"": Member.model_construct(size=self.size or 0)}
 
     def shifts_of(self, member: Member) -> list[str]:
-        return self.shifts if member.shifts is None else member.shifts
+        if member.shifts is None:
+            return self.shifts
+        return member.shifts
 
 
 class Option(Spec):
@@ -260,7 +266,13 @@ def _step(value: Any) -> Any:
     """Every spelling of a step becomes its list of alternatives."""
     if isinstance(value, dict) and isinstance(value.get("station"), list):
         return [{**value, "station": station} for station in value["station"]]
-    return [option if isinstance(option, dict | Option) else {"station": option} for option in listed(value)]
+    return [_option(option) for option in listed(value)]
+
+
+def _option(value: Any) -> Any:
+    if isinstance(value, dict | Option):
+        return value
+    return {"station": value}
 
 
 class SharedOptions(Option):
@@ -321,7 +333,9 @@ class Demand(Spec):
     @property
     def gap(self) -> float | None:
         """The mean time between orders that are drawn."""
-        return self.interarrival.average / self.scale if self.interarrival else None
+        if not self.interarrival:
+            return None
+        return self.interarrival.average / self.scale
 
     @property
     def is_endless(self) -> bool:
@@ -343,7 +357,9 @@ def _span(value: Any) -> Span:
 
 
 def _warmup(value: Any) -> Span | None:
-    return None if str(value).casefold() == "auto" else _span(value)
+    if str(value).casefold() == "auto":
+        return None
+    return _span(value)
 
 
 _TIME_OR_WORDS = WithJsonSchema({"type": ["number", "string"]})

@@ -152,7 +152,9 @@ class Policy(Spec):
 
 
 def _read(value: Any) -> Any:
-    return {"rule": value.casefold()} if isinstance(value, str) else value
+    if isinstance(value, str):
+        return {"rule": value.casefold()}
+    return value
 
 
 FIFO = Policy.model_construct(rule="fifo")

@@ -32,15 +32,20 @@ def read_routings(files: Files, source: Source, stations: Mapping[str, Station])
 
     @cache
     def option(station: str, time: float | None) -> Option:
-        return Option.model_construct(station=station, time=None if time is None else constant(time))
+        if time is None:
+            return Option.model_construct(station=station)
+        return Option.model_construct(station=station, time=constant(time))
 
     routes: dict[str, dict[float, dict[str, Option]]] = {}
     mix: dict[str, float] = {}
     for row, (product, station, time, share) in enumerate(zip(products, places, times, shares, strict=True)):
         if time is None and stations[station].time is None:
             raise table.error(row, "time", f"the cell is empty. Fill it in, or give station '{station}' a `time`.")
-        if share is not None and (share < 0 or mix.setdefault(product, share) != share):
-            raise table.error(row, "share", f"{share:g} is impossible. Give {shown(product)} one share, of 0 or more.")
+        if share is not None:
+            first_share = mix.setdefault(product, share)
+            if share < 0 or share != first_share:
+                problem = f"{share:g} is impossible. Give {shown(product)} one share, of 0 or more."
+                raise table.error(row, "share", problem)
         step = routes.setdefault(product, {}).setdefault(numbers[row], {})
         if station in step:
             problem = (

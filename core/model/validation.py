@@ -121,7 +121,9 @@ def _jobs_per_card(factory: Factory, station: str) -> int:
     jobs: dict[str, int] = {}
     for name in factory.parts_first:
         parts = sum(count * jobs[part] for part, count in factory.products[name].parts.items())
-        jobs[name] = max(parts, 1) if station in factory.visits(name) else parts
+        jobs[name] = parts
+        if station in factory.visits(name):
+            jobs[name] = max(parts, 1)
     return max(*jobs.values(), 1)
 
 

@@ -43,7 +43,9 @@ def text_of(cell: object) -> str:
             cell = unicodedata.normalize("NFC", cell)
         return " ".join(cell.split())
     if isinstance(cell, float):
-        return str(int(cell)) if cell.is_integer() else Stored(cell)
+        if cell.is_integer():
+            return str(int(cell))
+        return Stored(cell)
     if isinstance(cell, datetime) and cell.time() == time.min:
         return str(cell.date())
     if isinstance(cell, timedelta):
@@ -78,8 +80,9 @@ def is_number(text: str) -> bool:
 
 def decimal_mark(texts: Iterable[str]) -> DecimalMark | None:
     """The mark that some of these numbers prove, unless others prove the opposite."""
-    typed = (text for text in texts if not isinstance(text, Stored) and ("." in text or "," in text))
-    proven = {next(iter(ways)) for ways in map(_readings, typed) if len(ways) == 1}
+    typed = (text for text in texts if not isinstance(text, Stored))
+    with_marks = (text for text in typed if "." in text or "," in text)
+    proven = {next(iter(ways)) for ways in map(_readings, with_marks) if len(ways) == 1}
     return proven.pop() if len(proven) == 1 else None
 
 
@@ -161,8 +164,9 @@ def _with_dashes(text: str) -> str:
     if found is None:
         return text
     year, month, day, hour, minute, second, rest = found.groups("")
-    clock = f" {hour}:{minute}:{second or '00'}" if hour else ""
-    return f"{year}-{month}-{day}{clock}{rest}"
+    if not hour:
+        return f"{year}-{month}-{day}{rest}"
+    return f"{year}-{month}-{day} {hour}:{minute}:{second or '00'}{rest}"
 
 
 def moment(text: str, order: DateOrder | None = None) -> datetime:

@@ -112,7 +112,9 @@ class HeaderSearch:
 
     def _matches(self, column: Column, titles: list[str]) -> list[int]:
         """The titles that fit best: to the letter, without case and punctuation, or also without a unit."""
-        names = [self.own[column.name]] if column.name in self.own else [column.name, *column.synonyms]
+        names = [column.name, *column.synonyms]
+        if column.name in self.own:
+            names = [self.own[column.name]]
         for key in (text_of, squeezed, lambda title: stem(title, has_unit=column.holds == "times")):
             keys = {key(name) for name in names} - {""}
             if found := [place for place, title in enumerate(titles) if key(title) in keys]:
@@ -152,5 +154,7 @@ def doubtful_column(file: str, title: str, name: str) -> InputError:
 
 def _described(header: Header) -> str:
     titles = [shown(title) for title in header.titles if title]
-    sheet = f" on the sheet {shown(header.grid.sheet)}" if header.grid.sheet else ""
-    return f"[{', '.join(titles[:30])}]{sheet}"
+    text = f"[{', '.join(titles[:30])}]"
+    if header.grid.sheet:
+        text += f" on the sheet {shown(header.grid.sheet)}"
+    return text

@@ -34,7 +34,9 @@ def _lacks_result(cell: ElementTree.Element, zero_stands_in: bool) -> bool:
     result = cell.findtext("{*}v")
     if cell.get("t") in {"str", "inlineStr"}:  # a formula may well give empty text
         return result is None and cell.find("{*}is") is None
-    return not result or (zero_stands_in and result == "0")
+    if result == "0":
+        return zero_stands_in
+    return not result
 
 
 def _sheet_path(archive: zipfile.ZipFile, workbook: ElementTree.Element, sheet: str) -> str:

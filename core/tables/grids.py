@@ -139,7 +139,9 @@ class SheetGrid:
     @cached_property
     def _archive(self) -> zipfile.ZipFile | None:
         stream = io.BytesIO(self.content)
-        return zipfile.ZipFile(stream) if zipfile.is_zipfile(stream) else None
+        if zipfile.is_zipfile(stream):
+            return zipfile.ZipFile(stream)
+        return None
 
     def _uncalculated(self) -> list[tuple[int, int]]:
         """Programs that write formulas leave out the results, which calamine then gives as empty cells or as 0."""

@@ -35,6 +35,7 @@ _MANY = _set("hundred thousand dozen hundert tausend 百 千")
 _LOTS = _set("lot order los 批")
 _RATES = _set("rate speed throughput output hourly uph pph jph ppm spm cph leistung cadence 产能 产量")
 _HARMLESS = _PIECES | _PER | _set("avg average mean planned actual net standard ist soll")
+_OF_A_UNIT = _IN | _PER | _PIECES | _UNITS.keys()  # as in 'in hours per piece'
 _TIME_WORD = re.compile(r"t|ct|.*(time|zeit|dauer)|duration|arrival|due|.*(时间|時間|工时|节拍|周期)")
 
 _BRACKETS = str.maketrans("[{【〔]}】〕", "(((())))")
@@ -70,7 +71,7 @@ def stem(title: str, has_unit: bool) -> str:
     if "(" in kept[1:]:
         del kept[kept.index("(", 1) :]
     if has_unit:
-        while len(kept) > 1 and (kept[-1] in _UNITS or kept[-1] in _IN | _PER | _PIECES):
+        while len(kept) > 1 and kept[-1] in _OF_A_UNIT:
             kept.pop()
     return squeezed("".join(kept))
 
@@ -158,7 +159,8 @@ def _is_scaled(word: _Word) -> bool:
 
 
 def _is_surely_a_unit(word: _Word) -> bool:
-    if word.text in _ORDINARY or (word.text == "min" and not word.before):  # which may be a minimum
+    may_be_minimum = word.text == "min" and not word.before
+    if word.text in _ORDINARY or may_be_minimum:
         if word.after == "(":
             return False
         return word.after in {"", ")", "of", *_PER, *_IN} or word.after in _UNITS
@@ -178,7 +180,8 @@ def _is_surely_a_unit(word: _Word) -> bool:
 def _refuse_rates(context: list[_Word]) -> None:
     has_time_per_piece = any(word.text in _UNITS and word.after in _PER for word in context)
     for word in context:
-        if _is_per_time(word) or (word.text in _RATES and not has_time_per_piece):
+        names_a_rate = word.text in _RATES and not has_time_per_piece
+        if names_a_rate or _is_per_time(word):
             raise InputError("its title gives a rate, not a time. Add a column with the time per piece and its unit.")
         if _is_per_many(word):
             raise InputError(

@@ -40,7 +40,9 @@ def read_order_times(table: Table, start: datetime | None) -> OrderTimes:
         dates = _dates(table, "arrival")
         calendar = _Calendar(table, dates, start)
         return OrderTimes(calendar.minutes("arrival", dates), _due_dates(table, calendar), calendar.origin)
-    arrivals = _plain_times(table, "arrival") if "arrival" in table.columns else [0.0] * len(table.rows)
+    arrivals = [0.0] * len(table.rows)
+    if "arrival" in table.columns:
+        arrivals = _plain_times(table, "arrival")
     if not _holds_dates(table, "due"):
         return OrderTimes(arrivals, _plain_times(table, "due"), start)
     if start is None:
@@ -56,11 +58,15 @@ def _refuse_unnamed_arrivals(table: Table) -> None:
     """Orders without arrivals are all there at the start. That must not befall a book whose column has another name."""
     for place, title in table.header.unused.items():
         first = next(filter(None, table.texts_at(place)), "")
-        is_about_time = any(
-            _ABOUT_ARRIVAL.search(word) or (len(word) > 1 and unit_named(word)) for word in words(title)
-        )
-        if cells.is_date(first) or (is_about_time and _is_time(first)):
+        may_be_a_time = any(map(_is_about_time, words(title))) and _is_time(first)
+        if may_be_a_time or cells.is_date(first):
             raise doubtful_column(table.source.file, title, "arrival")
+
+
+def _is_about_time(word: str) -> bool:
+    if _ABOUT_ARRIVAL.search(word):
+        return True
+    return len(word) > 1 and unit_named(word) is not None
 
 
 def _is_time(text: str) -> bool:
@@ -102,7 +108,9 @@ def _refuse_dates_in_digits(table: Table, column: str) -> None:
 
 def _may_be_a_date(text: str) -> bool:
     whole = re.sub(r"[.,]\d*$", "", text)
-    return whole.isdecimal() and (int(whole[:20]) in _SERIAL_DATES or bool(_DATE_DIGITS.fullmatch(whole)))
+    if not whole.isdecimal():
+        return False
+    return int(whole[:20]) in _SERIAL_DATES or bool(_DATE_DIGITS.fullmatch(whole))
 
 
 def _dates(table: Table, column: str) -> list[datetime | None]:
@@ -120,7 +128,9 @@ class _Calendar:
     def __init__(self, table: Table, arrivals: list[datetime | None], start: datetime | None) -> None:
         self._table = table
         self._zone: tzinfo | None = next((date.tzinfo for date in arrivals if date and date.tzinfo), None)
-        self.origin = self._local(start) if start else min(self._local(date) for date in arrivals if date)
+        if start is None:
+            start = min(self._local(date) for date in arrivals if date)
+        self.origin = self._local(start)
 
     def _local(self, date: datetime) -> datetime:
         if date.tzinfo is None:
@@ -129,8 +139,13 @@ class _Calendar:
             date = date.astimezone(self._zone)
         return date.replace(tzinfo=None)
 
+    def _elapsed(self, date: datetime | None) -> float:
+        if date is None:
+            return math.nan
+        return (self._local(date) - self.origin) / _MINUTE
+
     def minutes(self, column: str, dates: list[datetime | None]) -> list[float]:
-        times = [(self._local(date) - self.origin) / _MINUTE if date else math.nan for date in dates]
+        times = [self._elapsed(date) for date in dates]
         for row, elapsed in enumerate(times):
             if abs(elapsed) > LONGEST:
                 raise self._error(row, column, f"is over 100 years from {self.origin:%Y-%m-%d}")

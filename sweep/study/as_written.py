@@ -69,7 +69,9 @@ def _child(value: Any, step: str | int) -> Any:
     if isinstance(step, int):
         return value[step] if step < len(value) else _UNKNOWN
     found = [_child(item, step) for item in value]  # the study has one mapping for a list of one, or for alternatives
-    return found[0] if found.count(found[0]) == len(found) else _UNKNOWN
+    if found.count(found[0]) == len(found):
+        return found[0]
+    return _UNKNOWN
 
 
 def _entry(factory: Factory, section: str, name: str) -> Any:
@@ -160,7 +162,9 @@ def _as_typed(value: Any) -> Any:
             return None
         value = value["rule"]
     if isinstance(value, float):
-        return int(value) if value.is_integer() else float(f"{value:.13g}")
+        if value.is_integer():
+            return int(value)
+        return float(f"{value:.13g}")
     return value if isinstance(value, str | int) else None
 
 

@@ -193,7 +193,8 @@ def known_metrics(pattern: str, metrics: Metrics, others: Sequence[str] = ()) ->
         return found
     if kind(pattern) in {"on_time", "tardiness"} and "on_time" not in metrics.names and metrics.helpers:
         raise InputError(f"{shown(pattern)} needs due dates. Add `demand.due`, or a `due` column to the order book.")
-    raise InputError(unknown("metric or variable" if others else "metric", pattern, [*metrics.names, *others]))
+    wanted = "metric or variable" if others else "metric"
+    raise InputError(unknown(wanted, pattern, [*metrics.names, *others]))
 
 
 def read_limits(constraints: Sequence[Constraint], metrics: Metrics) -> list[Limit]:

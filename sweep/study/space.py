@@ -74,14 +74,19 @@ class Range(Spec):
 
     def _logarithmic_values(self) -> list[int | float]:
         points = np.geomspace(self.min, self.max, 2 * _GRID)[1:-1].tolist()
-        rounded = [float(f"{point:.3g}") if self.is_continuous else round(point) for point in points]
+        if self.is_continuous:
+            rounded = [float(f"{point:.3g}") for point in points]
+        else:
+            rounded = [round(point) for point in points]
         inner = [point for point in rounded if self.min < point < self.max]
         return sorted({self.min, self.max, *inner})
 
 
 def label(value: Any) -> Any:
     """A value as one cell of a table."""
-    return value if isinstance(value, str | int | float) else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, str | int | float):
+        return value
+    return json.dumps(value, ensure_ascii=False)
 
 
 @dataclass(frozen=True)
@@ -114,7 +119,10 @@ class Variable:
         return {cell: index for index, cell in enumerate(self.labels.tolist())}
 
     def position_of(self, value: Any) -> int | None:
-        return self.position.get(label(value) if self.is_number else str(label(value)))
+        cell = label(value)
+        if not self.is_number:
+            cell = str(cell)
+        return self.position.get(cell)
 
 
 class _Move(NamedTuple):

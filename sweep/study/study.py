@@ -209,7 +209,9 @@ class Study:
     @cached_property
     def readings(self) -> Readings | None:
         """None for the user's own model, which tells its metrics only by running."""
-        return Readings(self.base_model) if isinstance(self.base_model, Factory) else None
+        if isinstance(self.base_model, Factory):
+            return Readings(self.base_model)
+        return None
 
     @contextmanager
     def locating(self) -> Iterator[None]:

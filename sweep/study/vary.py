@@ -36,7 +36,9 @@ def write_out_networks(subject: Any, paths: Collection[str], files: Files) -> tu
 
 def _whole_network(subject: Any, place: Place, files: Files) -> dict[str, Any]:
     is_inherited = place[0] == "stations" and value_at(subject, place[:-1]) is None
-    written = value_at(subject, ("dispatch", "network") if is_inherited else place)
+    if is_inherited:
+        place = ("dispatch", "network")
+    written = value_at(subject, place)
     network = validated(Policy, {"network": written or {}}, files).network
     assert network is not None
     return {**network.model_dump(), "weights": network.all_weights}

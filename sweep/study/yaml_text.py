@@ -96,15 +96,22 @@ def _scalar(kind: str, text: str) -> Any:
         return None
     if kind == "bool":
         return text.casefold() == "true"
-    digits = text.lstrip("+-")
     number: int | float
-    if kind == "int" and digits.isdecimal() and len(digits) <= _MOST_DIGITS and str(int(digits)) == digits:
+    if kind == "int" and _is_everyday_integer(text):
         number = int(text)
     elif kind == "float" and "_" not in text and not text[-1].isalpha():
         number = float(text)
     else:
         return text
-    return number if str(number) == text else Numeral(text, number)
+    if str(number) == text:
+        return number
+    return Numeral(text, number)
+
+
+def _is_everyday_integer(text: str) -> bool:
+    digits = text.lstrip("+-")
+    has_leading_zero = len(digits) > 1 and digits.startswith("0")
+    return digits.isdecimal() and not has_leading_zero and len(digits) <= _MOST_DIGITS
 
 
 def _line_of(node: Node) -> int:

@@ -12,12 +12,12 @@ from floorsweep.core.analysis.metrics import kind, t_value
 from floorsweep.core.arrays import Floats
 from floorsweep.core.errors import Deadlock, InputError, SimulationError
 from floorsweep.core.model.factory import Factory
-from floorsweep.sweep.analysis.bottleneck.reliefs import Changes
 from floorsweep.sweep.execution.context import RunContext
 from floorsweep.sweep.execution.evaluator import Evaluator
 from floorsweep.sweep.execution.executor import Call, Crashed
 from floorsweep.sweep.execution.prepared_plant import PreparedPlant
 from floorsweep.sweep.storage.replications import RunConditions
+from floorsweep.sweep.study.document import Changes
 
 FailureStatus = Literal["invalid", "deadlock", "failed"]
 _NEGLIGIBLE = 0.01  # of the metric: a gain below this is no help
@@ -141,7 +141,7 @@ class Race:
                 runner.parts += rows[runner]
 
     def _calls(self, runner: Runner, count: int, size: int) -> Iterator[Call]:
-        changes = runner.changes if runner is self.base else self.base.changes | runner.changes
+        changes = runner.changes if runner is self.base else {**self.base.changes, **runner.changes}
         for start in range(runner.count, count, size):
             length = min(size, count - start)
             yield Call(_replicate, (self.context.conditions, changes, self.first + start, length), length)

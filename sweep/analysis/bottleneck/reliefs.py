@@ -4,14 +4,13 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from floorsweep.core.errors import Place
 from floorsweep.core.model.factory import Factory
 from floorsweep.core.model.plant import Crew, Member, Station
 from floorsweep.sweep.results import Candidate, CandidateKind
+from floorsweep.sweep.study.document import Changes
 
-Changes = dict[Place, Any]
 _STEP = 0.1  # of many machines, workers or pallets: one more of forty would not show
 _FEWEST_PLACES = 2
 
@@ -61,16 +60,12 @@ def _more(count: int, thing: str) -> str:
     return f"1 more {thing}" if count == 1 else f"{count:,} more {thing}s"
 
 
-def _shifts(crew: Crew, member: Member) -> frozenset[str]:
-    return frozenset(crew.shifts if member.shifts is None else member.shifts)
-
-
 def _groups(name: str, crew: Crew, stations: dict[str, Station]) -> list[_Group]:
     """Members that differ only in name are one group, under the first one's name."""
     served = [at for at, station in stations.items() if name in (station.crew, station.setters, *station.menders)]
     groups: dict[object, _Group] = {}
     for title, member in crew.everyone.items():
-        shifts = _shifts(crew, member)
+        shifts = frozenset(crew.shifts_of(member))
         skills = dict.fromkeys(served, 1.0) if member.skills is None else member.skills
         speeds = {at: member.speed * skills[at] for at in served if at in skills}
         groups.setdefault((shifts, *speeds.items()), _Group(name, title, member, shifts, tuple(speeds)))
@@ -136,7 +131,7 @@ class Reliefs:
         if len(operators) > 1:
             added += " per shift"
         hired = {group.place: group.member.size + hands for group in operators}
-        return replace(relief, added=added, changes=changes | hired)
+        return replace(relief, added=added, changes={**changes, **hired})
 
     def _own_operators(self, name: str, station: Station) -> list[_Group]:
         """A group per shift, if the station has workers of its own and just enough of them.
@@ -152,7 +147,7 @@ class Reliefs:
         present = Counter[frozenset[str]]()
         for member in crew.everyone.values():
             if member.skills is None or name in member.skills:
-                present[_shifts(crew, member)] += member.size
+                present[frozenset(crew.shifts_of(member))] += member.size
         if max(present.values()) != station.machines * self._team(name, station.crew):
             return []
         return list({group.shifts: group for group in groups if group.member.size}.values())

@@ -10,8 +10,8 @@ from floorsweep.core.analysis.metrics import Metrics, kind
 from floorsweep.core.arrays import Floats
 from floorsweep.core.capacity.bounds import Capacity, capacity
 from floorsweep.core.model.factory import Factory
-from floorsweep.sweep.analysis.bottleneck.reliefs import Changes
 from floorsweep.sweep.results import DesignResult
+from floorsweep.sweep.study.document import Changes
 from floorsweep.sweep.study.objectives import Goal
 from floorsweep.sweep.study.space import Design
 

@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 from helpers import Figures, exponential
 from hypothesis import assume, given, settings
-from hypothesis import strategies as st
-from plants import hauling_plant, lean_plant, random_plant
+from plants import hauling_plants, lean_plants, plants
 from scipy import stats
 
 import floorsweep
@@ -17,7 +16,6 @@ from floorsweep.core.capacity.bounds import capacity, exceeds_capacity
 from floorsweep.core.times import WEEK
 from floorsweep.sweep.study.study import Study
 
-seeds = st.integers(0, 10**9)
 SHIFTS = {
     "day": {"from": "06:00", "to": "14:00"},
     "late": {"from": "14:00", "to": "22:00"},
@@ -319,8 +317,10 @@ WIP_LIMIT = 12
 def simulated(study, weeks, replications, **demand):
     """From an empty floor, so that all the work on the parts counted is done within the window."""
     times_known = study["demand"].get("times_known", False)
-    study["demand"] = {"wip_limit": WIP_LIMIT, "times_known": times_known, **demand}
-    study["run"] = {"length": f"{weeks} w", "warmup": 0, "drain": 0}
+    study = study | {
+        "demand": {"wip_limit": WIP_LIMIT, "times_known": times_known, **demand},
+        "run": {"length": f"{weeks} w", "warmup": 0, "drain": 0},
+    }
     try:
         found = Figures(study, replications)
     except InputError:
@@ -350,31 +350,31 @@ def least_lasting_output(found):
     return 60 * parts / minutes
 
 
-@given(seeds)
-def test_no_plant_beats_its_bound(seed):
-    found = simulated(random_plant(seed), weeks=1, replications=10)
+@given(plants())
+def test_no_plant_beats_its_bound(study):
+    found = simulated(study, weeks=1, replications=10)
     assert least_lasting_output(found) <= capacity(found.study.base_model).bound
 
 
-@given(seeds)
-def test_no_lean_plant_beats_its_bound(seed):
-    found = simulated(lean_plant(seed), weeks=20, replications=12)
+@given(lean_plants())
+def test_no_lean_plant_beats_its_bound(study):
+    found = simulated(study, weeks=20, replications=12)
     view = capacity(found.study.base_model)
     assert least_lasting_output(found) <= view.bound
     assert view.expected <= view.bound
 
 
-@given(seeds)
+@given(hauling_plants())
 @settings(max_examples=8)
-def test_no_fleet_beats_its_bound(seed):
-    found = simulated(hauling_plant(seed), weeks=1, replications=8)
+def test_no_fleet_beats_its_bound(study):
+    found = simulated(study, weeks=1, replications=8)
     assert least_lasting_output(found) <= capacity(found.study.base_model).bound
 
 
-@given(seeds)
-def test_no_plant_is_called_overloaded_by_a_demand_that_it_keeps_up_with(seed):
+@given(lean_plants())
+def test_no_plant_is_called_overloaded_by_a_demand_that_it_keeps_up_with(study):
     """Customers' scrap is made again, so this is another mix of work than that of endless supply."""
-    flooded = simulated(lean_plant(seed), weeks=8, replications=12, interarrival=exponential(2))
+    flooded = simulated(study, weeks=8, replications=12, interarrival=exponential(2))
     output = least_lasting_output(flooded)
     assume(output * WEEK / 60 > 1)
     factory = Study("study.yaml", {"demand.interarrival.mean": 60 / output}).base_model

@@ -1,32 +1,45 @@
 """Agents that choose."""
 
 import pytest
+import yaml
 from agent_studies import by_hand, code, crewed
 from helpers import LOCAL, Figures
-from hypothesis import assume, example, given
-from hypothesis import strategies as st
-from plants import random_plant
+from hypothesis import example, given, settings
+from plants import accepted, plants
 
 import floorsweep
-from floorsweep import InputError, SimulationError
+from floorsweep import SimulationError
+
+SUPPLY_BOOKS_A_MACHINE_WITHOUT_A_BUFFER = """
+shifts:
+  early: {from: "00:30", to: "05:00", breaks: {at: "02:00", for: 20}}
+  late: {from: "05:00", to: "23:00"}
+stations:
+  s1: {time: {dist: exponential, mean: 3}, machines: 2, position: [9, 1], buffer: 0, crew: team}
+  s2: {time: 2, position: [4, 2], conveyor: {transit: 0, capacity: 3}, dispatch: winq}
+  s3: {time: 2, machines: 3, position: [2, 3], buffer: 4, dispatch: longest_queue}
+crews:
+  team: {members: {old: {size: 2, shifts: [early, late]}, new: {speed: 0.7}}, at_shift_end: finish}
+products:
+  a: {route: [s1, s2, s3], route_order: random}
+  b: {route: [s1, s2, [s3, s2]]}
+demand: {due: {after: 30}, times_known: false, wip_limit: 9}
+run: {length: 600, warmup: 45, drain: 3000}
+"""
 
 
 @pytest.mark.kernel
 @pytest.mark.parametrize(
     ("rule", "key"), [("fifo", "-task.waited"), ("spt", "task.time"), ("edd", "task.due"), ("winq", "task.winq")]
 )
-@given(seed=st.integers(0, 10**9))
-@example(seed=487676)  # endless supply books a machine that has no buffer
-def test_an_agent_coding_a_rule_is_bit_identical_to_it(rule, key, seed):
+@given(plant=plants())
+@example(plant=yaml.safe_load(SUPPLY_BOOKS_A_MACHINE_WITHOUT_A_BUFFER))
+@settings(max_examples=max(settings.default.max_examples // 4, 1))  # it runs four times
+def test_an_agent_coding_a_rule_is_bit_identical_to_it(rule, key, plant):
     code(f"class Picker(Worker):\n    def choose(self, tasks):\n        return min(tasks, key=lambda task: {key})")
-    assume(seed % 4 == 0)
-    plant = random_plant(seed)
     for station in plant["stations"].values():
         station.pop("batch", None)  # an agent picks a batch's first job only
-    try:
-        by_rule = Figures(plant, 2, **{"crews.*.policy": rule})
-    except InputError:
-        assume(False)
+    by_rule = accepted(plant, 2, **{"crews.*.policy": rule})
     Figures(plant, 2, **{"crews.*.policy": {"agent": "agents.py:Picker"}}).same_as(by_rule)
 
 

@@ -3,12 +3,11 @@
 import pytest
 from agent_studies import by_hand
 from helpers import LOCAL, Figures
-from hypothesis import assume, given
+from hypothesis import given
 from hypothesis import strategies as st
-from plants import random_plant
+from plants import accepted, plants
 
 import floorsweep
-from floorsweep import InputError
 
 
 @pytest.mark.parametrize(("reaction", "makespan"), [("stay", 34), ("leave", 24), ("help", 24)])
@@ -44,19 +43,19 @@ def test_help_and_handing_over():
 
 
 @pytest.mark.kernel
-@given(st.integers(0, 10**9), st.sampled_from(["Teammate", "Responder", "Planner"]))
-def test_ready_agents_keep_any_plant_consistent(seed, agent):
+@given(
+    plants(),
+    st.sampled_from(["Teammate", "Responder", "Planner"]),
+    st.sampled_from(["help", "leave", "fetch_help"]),
+)
+def test_ready_agents_keep_any_plant_consistent(plant, agent, on_failure):
     params = {
         "Teammate": {"long_job": 1},
-        "Responder": {"on_failure": ("help", "leave", "fetch_help")[seed % 3], "on_rush": "leave"},
+        "Responder": {"on_failure": on_failure, "on_rush": "leave"},
         "Planner": {"futures": 1, "horizon": 5, "options": 2},
     }
-    plant = random_plant(seed)
     plant["run"] |= {"length": 20 if agent == "Planner" else 200, "drain": 10}
-    try:
-        failure = Figures(plant, **{"crews.team.policy": {"agent": agent, "params": params[agent]}}).failure
-    except InputError:
-        assume(False)
+    failure = accepted(plant, **{"crews.team.policy": {"agent": agent, "params": params[agent]}}).failure
     assert failure is None or failure.status == "deadlock"
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import LOCAL, line, write
+from helpers import LOCAL, exponential, line, write
 
 import floorsweep
 from floorsweep import InputError, SimulationError
@@ -71,7 +71,9 @@ def cell(text=CODE, above=""):
 
 
 def crewed(agent, **more):
-    study = line(crews={"team": {"size": 2, "policy": {"agent": agent}}}, **more)
+    """Queues build up in it, so the agent's choices matter."""
+    study = line(buffer=None, crews={"team": {"size": 1, "policy": {"agent": agent}}}, **more)
+    study["demand"] = {"interarrival": exponential(3.3)}
     study["run"] = {"length": 60, "warmup": 0, "replications": 3}
     for station in study["stations"].values():
         station["crew"] = "team"
@@ -83,8 +85,8 @@ def with_all_three(names):
 
 
 def from_a_file():
-    write("code.py", CODE)
-    return with_all_three({name: f"code.py:{name}" for name in ("Foreman", "Shop", "rushes")})
+    write("foreman.py", CODE)
+    return with_all_three({name: f"foreman.py:{name}" for name in ("Foreman", "Shop", "rushes")})
 
 
 def fingerprint(study):
@@ -97,7 +99,9 @@ def assert_same(one, other):
 
 def test_objects_give_the_results_of_a_file_and_so_does_their_stored_study():
     expected = floorsweep.simulate(from_a_file(), **LOCAL)
-    assert expected.metrics["mean"]["foremen"] == 2
+    assert expected.metrics["mean"]["foremen"] == 1
+    without_rushes = floorsweep.simulate(crewed("foreman.py:Foreman"), **LOCAL)
+    assert without_rushes.metrics["mean"]["wip"] != expected.metrics["mean"]["wip"]
     assert_same(floorsweep.simulate(with_all_three(cell()), out="out", **LOCAL), expected)
     assert_same(floorsweep.simulate("out/study/study.yaml", **LOCAL), expected)
 
@@ -123,12 +127,12 @@ def test_objects_of_a_script_and_of_a_module_beside_it_give_the_same_results_on_
 
 def test_classes_vary_under_their_names_and_mlflow_shows_these():
     first = cell()["Foreman"]
-    second = cell(CODE.replace("return min(", "return max("))["Foreman"]
+    second = cell(CODE.replace("is_rush: bool = False", "is_rush: bool = True"))["Foreman"]
     study = crewed(first, vary={"crews.team.policy.agent": [first, second, EasyFirst]}, goal={"maximize": "throughput"})
     result = floorsweep.sweep(study, **LOCAL | {"tracking": "sqlite:///runs.db"})
     names = ["python-objects.pickle:Foreman", "python-objects.pickle:Foreman-2", "EasyFirst"]
     assert sorted(result.designs["crews.team.policy.agent"]) == sorted(names)
-    assert result.designs["throughput"].nunique() == 3
+    assert result.designs["wip"].nunique() == 3
     client = client_for("sqlite:///runs.db")
     runs = client.search_runs([experiment.experiment_id for experiment in client.search_experiments()])
     assert {run.data.params.get("crews.team.policy.agent") for run in runs} >= set(names)

@@ -72,7 +72,7 @@ class Deciders:
         if answer is None:
             self._someone_waits = True
             return NONE
-        if not isinstance(answer, Task) or answer not in tasks:
-            problem = f"answered {shown(answer)}, which is neither one of the tasks offered nor None"
-            raise self._caller.fault(agent, problem)
-        return tasks.index(answer)
+        if isinstance(answer, Task) and answer in tasks:
+            return tasks.index(answer)
+        problem = f"answered {shown(answer)}, which is neither one of the tasks offered nor None"
+        raise self._caller.fault(agent, problem)

@@ -9,14 +9,18 @@ from contextlib import contextmanager
 
 from floorsweep.core.errors import SimulationError
 
+_STANDARD_ERROR = 2  # its file descriptor
+
 
 class Watchdog:
+    """The last resort against code that ignores signals: it ends the whole process."""
+
     expendable = False  # true in a Ray worker, whose process may be ended
 
 
 @contextmanager
 def time_limit(seconds: float, replication: int) -> Iterator[None]:
-    """Stop user code that hangs. Code that ignores the signal ends its worker soon after."""
+    """Raise SimulationError in code that runs for longer. Code that ignores the signal ends its worker soon after."""
 
     def ring(*_: object) -> None:
         raise SimulationError(
@@ -28,7 +32,7 @@ def time_limit(seconds: float, replication: int) -> Iterator[None]:
         previous = signal.signal(signal.SIGALRM, ring)
         signal.setitimer(signal.ITIMER_REAL, seconds)
     if Watchdog.expendable:
-        faulthandler.dump_traceback_later(1.5 * seconds + 1, exit=True, file=sys.__stderr__ or 2)
+        faulthandler.dump_traceback_later(1.5 * seconds + 1, exit=True, file=sys.__stderr__ or _STANDARD_ERROR)
     try:
         yield
     finally:

@@ -19,7 +19,9 @@ from floorsweep.core.kernel.codes import NEVER, NONE, TICKS_PER_MINUTE, Action, 
 from floorsweep.core.times import ticks
 
 _MOST_TURNS = 200_000  # in one instant
-_DECIDE = Status.DECIDE.value  # a plain number, since it is compared at every decision
+# An enum's members are slow to look up, and these are needed at every pause.
+_DECIDE = Status.DECIDE.value
+_ALARM = Status.ALARM.value
 
 
 class Turns:
@@ -50,7 +52,7 @@ class Turns:
     ) -> Generator[simpy.Event, None, None]:
         """The plant as a SimPy process, until `end`. It calls `on_done` if the replication is over by then."""
         self._proposals.commit()
-        while (status := self._advance(end, _next_event(env))) == Status.ALARM:
+        while (status := self._advance(end, _next_event(env))) == _ALARM:
             yield EndOfInstant(env, max(self._simulation.now / TICKS_PER_MINUTE - env.now, 0))
             self._take_turns()
             while _next_event(env) <= self._simulation.now:
@@ -62,7 +64,7 @@ class Turns:
 
     def run_without_processes(self, end: int) -> None:
         self._proposals.commit()
-        while self._advance(end, NEVER) == Status.ALARM:
+        while self._advance(end, NEVER) == _ALARM:
             self._take_turns()
             self._proposals.commit()
 

@@ -6,7 +6,7 @@ from math import inf
 import numpy as np
 
 from floorsweep.core.arrays import Floats
-from floorsweep.core.compiler.memory import Block, cell_of
+from floorsweep.core.compiler.memory import CELL, Block, cell_of
 from floorsweep.core.engine.names import Names
 from floorsweep.core.kernel.codes import NEVER, NONE, TICKS_PER_MINUTE, Phase
 from floorsweep.core.kernel.state import Floor
@@ -115,13 +115,16 @@ class Task(TaskFacts):
 class PendingDecision:
     """The answer to it is the position of one of its tasks, which come in tie order, or NONE to wait."""
 
-    __slots__ = ("_names", "_tasks", "policy", "suggested", "worker")
+    __slots__ = ("_format", "_names", "_tasks", "policy", "suggested", "worker")
 
-    def __init__(self, worker: int, policy: int, suggested: int, tasks: list[Cells], names: Names) -> None:
+    def __init__(
+        self, worker: int, policy: int, suggested: int, tasks: bytes, task_format: struct.Struct, names: Names
+    ) -> None:
         self.worker = worker  # NONE where a station decides
         self.policy = policy  # in `Factory.policies`, where a station's policy has the station's own number
         self.suggested = suggested  # the choice of the policy's rule or weights, if it has any
         self._tasks = tasks
+        self._format = task_format
         self._names = names
 
     @property
@@ -132,16 +135,18 @@ class PendingDecision:
         return self._names.workers[self.worker].name
 
     def facts(self) -> list[TaskFacts]:
-        return [TaskFacts(cells, self._names) for cells in self._tasks]
+        return [TaskFacts(cells, self._names) for cells in self._format.iter_unpack(self._tasks)]
 
     def features(self) -> Floats:
         """In clock ticks, with a row for each task and a column for each of the policy's `terms`."""
-        return np.array(self._tasks)[:, len(TASK_FACTS) :]
+        return np.frombuffer(self._tasks).reshape(-1, self._format.size // CELL)[:, len(TASK_FACTS) :]
 
     def tasks(self) -> list[Task]:
         """Only for a policy under which an agent chooses, since no other measures every feature."""
-        names = self._names
-        return [Task(cells, names) for cells in self._tasks]
+        tasks = []
+        for cells in self._format.iter_unpack(self._tasks):  # for a few tasks, quicker than a comprehension
+            tasks.append(Task(cells, self._names))
+        return tasks
 
 
 class DecisionReader:
@@ -164,5 +169,5 @@ class DecisionReader:
         worker = cells[_DECIDER]
         policy = self._stations[0] if worker == NONE else self._policy_of_worker[worker]
         task_format = self._formats[policy]
-        tasks = list(task_format.iter_unpack(self._views[: task_format.size * cells[_TASK_COUNT]]))
-        return PendingDecision(worker, policy, cells[_SUGGESTED], tasks, self._names)
+        tasks = self._views[: task_format.size * cells[_TASK_COUNT]].tobytes()
+        return PendingDecision(worker, policy, cells[_SUGGESTED], tasks, task_format, self._names)

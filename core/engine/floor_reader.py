@@ -9,9 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from floorsweep.core.arrays import Ints
+from floorsweep.core.compiler.memory import cell_of
 from floorsweep.core.engine.simulation import Simulation
 from floorsweep.core.kernel.codes import NEVER, NONE, OUTSIDE, TICKS_PER_MINUTE, Duty, Phase, Share, Total
+from floorsweep.core.kernel.state import Floor
 
+_ORIGIN = cell_of(Floor, "origin")  # vehicles read it at every junction
 _STATES = {
     Share.BUSY.value: "busy",
     Share.SETUP.value: "setup",
@@ -62,7 +65,7 @@ class FloorReader:
 
     def date(self) -> float:
         """The time as the study's dates count it. It is far below 0 during an automatic warm-up."""
-        origin = int(self._simulation.block.root["origin"])
+        origin = self._simulation.block.cells[_ORIGIN]
         return (self._simulation.now - origin) / TICKS_PER_MINUTE
 
     def wip(self) -> int:

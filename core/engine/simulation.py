@@ -1,5 +1,6 @@
 """Driving the kernel from Python: running replications, acting between its steps, and growing its pools."""
 
+import struct
 from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple, NewType
@@ -9,7 +10,7 @@ import numpy as np
 from floorsweep.core.analysis.quantiles import pool_quantiles
 from floorsweep.core.arrays import Floats, Ints
 from floorsweep.core.compiler.jit import load
-from floorsweep.core.compiler.memory import Block, cell_of
+from floorsweep.core.compiler.memory import CELL, Block, cell_of
 from floorsweep.core.engine.audit import audit
 from floorsweep.core.engine.deadlocks import describe_deadlock, describe_endless_instant
 from floorsweep.core.engine.decisions import DecisionReader, PendingDecision
@@ -19,14 +20,25 @@ from floorsweep.core.errors import Deadlock, SimulationError
 from floorsweep.core.kernel.codes import HORIZON, NEVER, NONE, Action, Status
 from floorsweep.core.kernel.loop import advance
 from floorsweep.core.kernel.results import row_width
-from floorsweep.core.kernel.state import Floor
+from floorsweep.core.kernel.state import Floor, Request
 from floorsweep.core.model.factory import Factory
 from floorsweep.core.times import ticks
 
+# Cells are several times quicker to reach than NumPy's fields, and agents need these at every step.
 _NOW = cell_of(Floor, "now")
 _LOGGED = cell_of(Floor, "logged")
+_REQUEST = cell_of(Floor, "request")
+_ACTION = _REQUEST + cell_of(Request, "action")
+_SUBJECT = _REQUEST + cell_of(Request, "subject")
+_TARGET = _REQUEST + cell_of(Request, "target")
+_TIME = _REQUEST + cell_of(Request, "time")
+_PRIORITY = _REQUEST + cell_of(Request, "priority")
+_GAIN = _REQUEST + cell_of(Request, "gain")
+_REAL = struct.Struct("d")
+
 MOST_JOBS = 8_000_000  # under way at one time
-_HANDLED_BY_CALLER = frozenset({Status.DONE, Status.REACHED, Status.DECIDE, Status.ALARM})
+_HANDLED_BY_CALLER = frozenset(map(int, (Status.DONE, Status.REACHED, Status.DECIDE, Status.ALARM)))
+_RUNNING = Status.RUNNING.value
 
 Checkpoint = NewType("Checkpoint", Block)  # a simulation's state, of use only to `Simulation.restore`
 
@@ -178,14 +190,16 @@ class Simulation:
         self, action: Action, subject: int = 0, target: int = 0, time: int = 0, priority: int = 0, gain: float = 0
     ) -> None:
         """Have the kernel do one thing, and nothing else. kernel/actions.py shows what each action reads."""
-        request = self.block.root["request"]
-        request["action"] = action.value
-        request["subject"] = subject
-        request["target"] = target
-        request["time"] = time
-        request["priority"] = priority
-        request["gain"] = gain
-        self.attend(advance(self.block.address, 0, subject))
+        cells = self.block.cells
+        cells[_ACTION] = action
+        cells[_SUBJECT] = subject
+        cells[_TARGET] = target
+        cells[_TIME] = time
+        cells[_PRIORITY] = priority
+        _REAL.pack_into(cells, _GAIN * CELL, gain)
+        status = advance(self.block.address, 0, subject)
+        if status != _RUNNING:
+            self.attend(status)
 
     def take_times_from(self, other: "Simulation") -> None:
         """From now on, draw every time from the other's distributions. See `differs_only_in_times`."""

@@ -6,7 +6,8 @@ from math import inf
 import numpy as np
 
 from floorsweep.core.arrays import Floats
-from floorsweep.core.compiler.memory import CELL, Block, cell_of
+from floorsweep.core.compiler.memory import Block, cell_of
+from floorsweep.core.compiler.rows import CELL
 from floorsweep.core.engine.names import Names
 from floorsweep.core.kernel.codes import NEVER, NONE, TICKS_PER_MINUTE, Phase
 from floorsweep.core.kernel.state import Floor

@@ -10,7 +10,8 @@ import numpy as np
 from floorsweep.core.analysis.quantiles import pool_quantiles
 from floorsweep.core.arrays import Floats, Ints
 from floorsweep.core.compiler.jit import load
-from floorsweep.core.compiler.memory import CELL, Block, cell_of
+from floorsweep.core.compiler.memory import Block, cell_of
+from floorsweep.core.compiler.rows import CELL
 from floorsweep.core.engine.audit import audit
 from floorsweep.core.engine.deadlocks import describe_deadlock, describe_endless_instant
 from floorsweep.core.engine.decisions import DecisionReader, PendingDecision

@@ -11,20 +11,11 @@ import floorsweep
 from floorsweep import SimulationError
 
 SUPPLY_BOOKS_A_MACHINE_WITHOUT_A_BUFFER = """
-shifts:
-  early: {from: "00:30", to: "05:00", breaks: {at: "02:00", for: 20}}
-  late: {from: "05:00", to: "23:00"}
-stations:
-  s1: {time: {dist: exponential, mean: 3}, machines: 2, position: [9, 1], buffer: 0, crew: team}
-  s2: {time: 2, position: [4, 2], conveyor: {transit: 0, capacity: 3}, dispatch: winq}
-  s3: {time: 2, machines: 3, position: [2, 3], buffer: 4, dispatch: longest_queue}
-crews:
-  team: {members: {old: {size: 2, shifts: [early, late]}, new: {speed: 0.7}}, at_shift_end: finish}
-products:
-  a: {route: [s1, s2, s3], route_order: random}
-  b: {route: [s1, s2, [s3, s2]]}
-demand: {due: {after: 30}, times_known: false, wip_limit: 9}
-run: {length: 600, warmup: 45, drain: 3000}
+stations: {feeder: {time: 1}, m: {time: 3, machines: 2, buffer: 0, crew: team}}
+crews: {team: {size: 1}}
+products: {fed: {route: [feeder, m]}, new: {route: [m]}}
+demand: {wip_limit: 6, due: {after: 30}}
+run: {length: 100, warmup: 0}
 """
 
 

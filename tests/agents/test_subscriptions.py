@@ -1,5 +1,7 @@
 """Who is told of which events."""
 
+import pytest
+
 import floorsweep
 
 
@@ -16,3 +18,18 @@ def test_an_event_storm_comes_as_one_batch_above_a_threshold():
     model.subscribe(model, merged.append, "fail", merge=5)
     model.run_to()
     assert [len(batch) for batch in instants] == [50, 50, 50] and [len(batch) for batch in merged] == [102, 51]
+
+
+@pytest.mark.xfail(strict=True, reason="coming back replaces the subscriptions that are still being served")
+def test_a_subscriber_that_imagines_a_future_does_not_keep_the_events_from_the_next_one():
+    model = floorsweep.start({"stations": {"m": {"time": 1}}, "run": {"length": 5, "warmup": 0}})
+    batches = []
+
+    def look_ahead(events):
+        with model.imagine():
+            pass
+
+    model.subscribe(model, look_ahead, "finish")
+    model.subscribe(model, lambda events: batches.append(events), "finish")
+    model.run_to(2.5)
+    assert len(batches) == 2

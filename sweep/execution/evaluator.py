@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from floorsweep.agents.own_model import run_model
-from floorsweep.agents.plant_run import PlantRun
+from floorsweep.agents.plant_run import PlantRun, RawResults
 from floorsweep.agents.python_files import load
 from floorsweep.core.analysis.metrics import GROWTH, Metrics, Readings
 from floorsweep.core.analysis.overload import keeps_growing
@@ -23,13 +23,6 @@ from floorsweep.sweep.study.space import Design
 from floorsweep.sweep.study.study import OwnModel, Study
 
 _TABLE_COLUMNS = ("design", "status", "replication", "replications")
-
-
-class RawResults(NamedTuple):
-    """By replication."""
-
-    kernel: Floats
-    reported: list[dict[str, float]]  # by the user's code
 
 
 class _Attempt(NamedTuple):
@@ -112,20 +105,20 @@ class Evaluator:
 
     def _results(self, replications: ReplicationRange, conditions: RunConditions) -> Floats:
         raw = self.raw_results(replications, conditions)
-        reported = np.full((len(raw.kernel), len(conditions.reported)), np.nan)
+        reported = np.full((len(raw.rows), len(conditions.reported)), np.nan)
         for row, metrics in enumerate(raw.reported):
             if new := sorted(metrics.keys() - set(conditions.reported)):
                 problem = f"the metric {shown(new[0])} was not in the pilot run. Report it in every replication."
                 raise SimulationError(f"Replication {replications.first + row}: {problem}")
             reported[row] = [metrics.get(name, np.nan) for name in conditions.reported]
-        return np.hstack([raw.kernel, reported]) if conditions.reported else raw.kernel
+        return np.hstack([raw.rows, reported]) if conditions.reported else raw.rows
 
     def raw_results(self, replications: ReplicationRange, conditions: RunConditions) -> RawResults:
         """Run the replications, and raise if one fails."""
         design, first, count = replications
         if self._plants is not None:
             plant = self.plant(design, conditions)
-            return RawResults(*PlantRun(plant.simulation, plant.participants).replicate(first, count))
+            return PlantRun(plant.simulation, plant.participants).replicate(first, count)
         own = self._own_model(design)
         assert isinstance(own, OwnModel)
         function = load(own.model.python, self.study.files)

@@ -1,8 +1,9 @@
 """A plant that is ready to be run many times."""
 
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
+from floorsweep.agents.observer import Observer
 from floorsweep.agents.participants import Participants
 from floorsweep.agents.plant_run import PlantRun
 from floorsweep.core.analysis import overload
@@ -34,6 +35,6 @@ class PreparedPlant:
         self.simulation.set_warmup(warmup)
         return self
 
-    def fresh_run(self, observer: Any = None) -> PlantRun:
+    def fresh_run(self, observer: Observer | None = None) -> PlantRun:
         """A run on a copy of the simulation, which leaves this one as it is."""
         return PlantRun(self.simulation.copy(), self.participants, observer)

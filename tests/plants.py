@@ -69,14 +69,6 @@ def random_plant(seed):
     return _mixed_plant(Choices(random.Random(seed)))
 
 
-def lean_plant(seed):
-    return _lean_plant(Choices(random.Random(seed)))
-
-
-def hauling_plant(seed):
-    return _hauling_plant(Choices(random.Random(seed)))
-
-
 def accepted(plant, replications=1, **settings):
     """A random plant's figures. Hypothesis skips the plant if floorsweep refuses it as an input."""
     try:

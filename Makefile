@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PARALLEL := --numprocesses 2 --dist worksteal
 
 .PHONY: demo test lint bench install
 
@@ -7,8 +8,8 @@ demo: install
 	$(BIN)/floorsweep optimize appliances
 
 test: install
-	$(BIN)/pytest
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -m kernel
+	$(BIN)/pytest $(PARALLEL)
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest $(PARALLEL) -m kernel
 
 # mypy cannot follow the mapping of folders to packages in pyproject.toml, so it gets a copy in that shape.
 lint: install

@@ -10,7 +10,7 @@ import numpy as np
 
 from floorsweep.core.analysis import measures
 from floorsweep.core.analysis.measures import Knot, Lone, Measure, Term
-from floorsweep.core.analysis.quantiles import pool_quantiles
+from floorsweep.core.analysis.quantiles import pooled_quantiles
 from floorsweep.core.arrays import Floats
 from floorsweep.core.engine.layout.gauges import OWNERS, Gauges
 from floorsweep.core.kernel.codes import Tally
@@ -106,10 +106,8 @@ class Metrics:
         pseudo: Floats = mean + weights * (values - mean)
         for index, name in enumerate(names):
             if kind(name) == "delivery_time_p95" and name in self._weight_of and rows.shape[1] > 1:
-                orders = self._weight_of[name]
-                pooled = np.empty(rows.shape[:2])
                 knots = np.nan_to_num(self.knots(rows, name.removesuffix(kind(name))))
-                pool_quantiles(np.ascontiguousarray(knots), rows[..., orders].copy(), pooled)
+                pooled = pooled_quantiles(knots, orders=rows[..., self._weight_of[name]])
                 pseudo[..., index] = np.where(np.isnan(mean[..., index]), np.nan, pooled)
         return pseudo
 

@@ -60,12 +60,21 @@ def time_for(orders: int, cycles: int, factory: Factory, capacity: Capacity) -> 
     return max(orders * order_gap(factory, capacity), cycles * slowest, 1e-3)
 
 
+def _fed_stations(factory: Factory) -> set[str]:
+    """Those to which other stations send jobs. At the start of a route, endless supply only offers them."""
+    stations: set[str] = set()
+    for name, product in factory.products.items():
+        route = factory.route(name)
+        for step in route if product.parts else route[1:]:
+            stations |= {option.station for option in step}
+    return stations
+
+
 def may_overload(factory: Factory) -> bool:
     demand = factory.plant.demand
     if demand.is_endless:
-        visited = {option.station for name in factory.products for step in factory.route(name)[1:] for option in step}
-        visited |= {o.station for name, p in factory.products.items() if p.parts for o in factory.route(name)[0]}
-        return demand.wip_limit is None and any(factory.plant.stations[name].places is None for name in visited)
+        has_unlimited_buffer = any(factory.plant.stations[name].places is None for name in _fed_stations(factory))
+        return demand.wip_limit is None and has_unlimited_buffer
     return demand.interarrival is not None
 
 

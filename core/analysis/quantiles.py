@@ -2,8 +2,10 @@
 
 import math
 
+import numpy as np
+
 from floorsweep.core.arrays import Floats
-from floorsweep.core.compiler.jit import compiled, entry
+from floorsweep.core.compiler.jit import compiled, entry, load
 from floorsweep.core.kernel.tallies import KNOTS, knot_rank
 
 LEVEL = 0.95
@@ -75,7 +77,14 @@ def _pool(knots: Floats, orders: Floats, values: Floats) -> None:
 
 
 @entry
-def pool_quantiles(knots: Floats, orders: Floats, values: Floats) -> None:
-    """For each design, fill in a value per replication such that their mean is the pooled quantile."""
+def _pool_all(knots: Floats, orders: Floats, values: Floats) -> None:
     for design in range(len(orders)):
         _pool(knots[design], orders[design], values[design])
+
+
+def pooled_quantiles(knots: Floats, orders: Floats) -> Floats:
+    """By design and replication: values whose mean over a design's replications is its pooled quantile."""
+    load(_pool_all, "float64[:, :, ::1], float64[:, ::1], float64[:, ::1]", on_compile=lambda: None)
+    values = np.empty(orders.shape)
+    _pool_all(np.ascontiguousarray(knots), orders.copy(), values)
+    return values

@@ -7,7 +7,6 @@ from typing import NamedTuple, NewType
 
 import numpy as np
 
-from floorsweep.core.analysis.quantiles import pool_quantiles
 from floorsweep.core.arrays import Floats, Ints
 from floorsweep.core.compiler.jit import load
 from floorsweep.core.compiler.memory import Block, cell_of
@@ -47,7 +46,6 @@ Checkpoint = NewType("Checkpoint", Block)  # a simulation's state, of use only t
 def compile_kernel(on_compile: Callable[[], object] = lambda: None) -> None:
     """Load the kernel's machine code, or make it. `on_compile` is called if it must be made."""
     load(advance, "int64, int64, int64", on_compile)
-    load(pool_quantiles, "float64[:, :, ::1], float64[:, ::1], float64[:, ::1]", on_compile)
 
 
 class Window(NamedTuple):

@@ -162,6 +162,17 @@ def failure_of(simulation: Simulation, notice: Notice) -> Failure | None:
     return station.failures[position]
 
 
+def gate_stations(simulation: Simulation) -> list[tuple[int, ...]]:
+    """The stations behind each gate that a BOUND notice can name. A station's own gate has its number."""
+    steps = simulation.block["steps"]
+    gates: dict[int, tuple[int, ...]] = {station: (station,) for station in range(len(simulation.block["stations"]))}
+    several = np.flatnonzero(steps["choices"] > 1)
+    for gate, first in zip(*np.unique(steps["gate"][several], return_index=True), strict=True):
+        row = several[first]
+        gates[int(gate)] = tuple(steps["station"][row : row + steps["choices"][row]].tolist())
+    return [gates[gate] for gate in range(len(gates))]
+
+
 def _notice(time: int, kind: int, *rest: int) -> Notice:
     return tuple.__new__(Notice, (time, _KINDS[kind], *rest))  # twice as quick as the constructor
 

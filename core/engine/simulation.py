@@ -111,6 +111,7 @@ class Simulation:
         policies = self.block["policies"]
         policies["asks_from"] = np.minimum(policies["asks_from"], 2)
         self.block["stations"]["sortable"] = False
+        self.block.root["suggests"] = True
         self._grow()
 
     def differs_only_in_times(self, other: "Simulation") -> bool:

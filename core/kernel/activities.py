@@ -172,7 +172,6 @@ def run(floor: Floor, index: int) -> None:
             _schedule_wear(floor, machine, duration)
     else:
         schedule(floor, activity.due, Event.COMPLETION.value, index)
-        note(floor, Note.MENDING.value, machine.station, activity.machine, NONE, NONE, 1)
 
 
 @inlined
@@ -237,8 +236,6 @@ def _wait(floor: Floor, index: int, held: bool) -> None:
     set_calling(floor, index, not held and activity.team.size < activity.hands)
     if activity.phase != Phase.REPAIR:
         restate(floor, activity.machine)
-    else:
-        note(floor, Note.MENDING.value, floor.machines[activity.machine].station, activity.machine, NONE, NONE, 0)
 
 
 @compiled

@@ -59,13 +59,12 @@ class Note(IntEnum):
     ENTER = 9
     MACHINE = 10  # a change of state. This and the rest are for traces only
     WORKER = 11
-    MENDING = 12  # a repair runs, or waits for its crew
-    BOUND = 13  # where a finished job is to go
-    LEAVE = 14  # a job comes off its machine
-    WAIT = 15  # a machine has a new reason to wait. It and the next two come only with WAIT, at an instant's end
-    AWAITED_CREW = 16  # the crew that a machine waits for, or NONE
-    WIP_LIMIT = 17  # 1 once `wip_limit` lets no more jobs in, 0 once it does again
-    ADMIT = 18  # a job passes `wip_limit`
+    BOUND = 12  # the gate that a finished job is to go through: a station's, or that of several alternatives
+    LEAVE = 13  # a job comes off its machine
+    WAIT = 14  # a machine has a new reason to wait. It and the next two come only with WAIT, at an instant's end
+    AWAITED_CREW = 15  # the crew that a machine waits for, or NONE
+    WIP_LIMIT = 16  # 1 once `wip_limit` lets no more jobs in, 0 once it does again
+    ADMIT = 17  # a job passes `wip_limit`
 
 
 class Wait(IntEnum):

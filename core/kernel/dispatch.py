@@ -6,7 +6,7 @@ from floorsweep.core.compiler.jit import compiled, inlined
 from floorsweep.core.kernel.activities import join, refresh, speed_at
 from floorsweep.core.kernel.brackets import bracket_winner, enter_bracket
 from floorsweep.core.kernel.chains import append, head, remove
-from floorsweep.core.kernel.codes import NEVER, NONE, Note, Phase, Share, Status
+from floorsweep.core.kernel.codes import NEVER, NONE, Phase, Share, Status
 from floorsweep.core.kernel.events import wake_crew, wake_station
 from floorsweep.core.kernel.features import score
 from floorsweep.core.kernel.flow import let_in
@@ -160,8 +160,7 @@ def take(floor: Floor, choice: int) -> None:
 def _ask(floor: Floor, policy: Policy) -> None:
     """Pause for an outsider's choice."""
     show_tasks(floor, policy)
-    is_traced = floor.listening >> Note.MACHINE.value != 0
-    floor.suggested = _best(floor, policy) if is_traced else NONE
+    floor.suggested = _best(floor, policy) if floor.suggests else NONE
     floor.status = Status.DECIDE.value
 
 

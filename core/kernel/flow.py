@@ -163,9 +163,13 @@ def _best_alternative(floor: Floor, job: Job) -> int:
 
 
 @compiled
-def _divert(floor: Floor, job: Job, step: int) -> None:
+def _divert(floor: Floor, index: int, step: int) -> None:
+    """Settle which of its alternatives a job takes."""
+    job = floor.jobs[index]
     take_step(floor, job, step)
     job.choices = 1
+    if job.holder != OUTSIDE:
+        note(floor, Note.BOUND.value, NONE, job.holder, index, NONE, job.station)
 
 
 @inlined
@@ -182,7 +186,7 @@ def let_in(floor: Floor, index: int) -> None:
         step = floor.steps[job.step]
         remove(floor.gates[step.gate].blocked, floor.jobs, first)
         if step.choices > 1:
-            _divert(floor, job, _best_alternative(floor, job))
+            _divert(floor, first, _best_alternative(floor, job))
         give_place(floor, first, floor.now)
 
 
@@ -191,7 +195,7 @@ def _set_off(floor: Floor, index: int) -> None:
     """A finished job is bound for the station of its step."""
     job = floor.jobs[index]
     job.since = floor.now
-    note(floor, Note.BOUND.value, NONE, job.holder, index, NONE, job.station)
+    note(floor, Note.BOUND.value, NONE, job.holder, index, NONE, floor.steps[job.step].gate)
     if floor.stations[job.station].takes_pallet != NONE:
         free_pallet(floor, job)  # rework that goes back this far waits for a pallet like any other job
 
@@ -212,7 +216,7 @@ def _come_back(floor: Floor, index: int) -> bool:
     if own == NONE or floor.stations[here].buffer == NEVER:
         return False
     way = _best_alternative(floor, job)
-    _divert(floor, job, own if way == NONE else way)
+    _divert(floor, index, own if way == NONE else way)
     if way == NONE:
         lift(floor, index)
     give_place(floor, index, floor.now)
@@ -263,7 +267,7 @@ def _bring_to(floor: Floor, index: int, step: int) -> None:
     """A job from the backlog goes to its first station."""
     job = floor.jobs[index]
     if job.choices > 1:
-        _divert(floor, job, step)
+        _divert(floor, index, step)
     place = floor.steps[step].station
     station = floor.stations[place]
     if _is_offered_to(floor, station, job):

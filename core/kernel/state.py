@@ -483,6 +483,7 @@ class Settings(Row, packed=True):
     standing: int = 0  # the first so many rows of the book describe a real floor, at the start of a forecast
     first_number: int = 0  # of the orders drawn
     quiet_at_start: int = 0  # the time since its last arrival
+    suggests: bool = False  # each policy's own choice, for one who watches the decisions
     margin: int  # the most rows that one action takes from a pool
 
 
@@ -530,7 +531,7 @@ class Floor(Settings):
     decider: int = scratch()  # a worker, or NONE for a station
     task_count: int = scratch()
     task_rank: int = scratch()
-    suggested: int = scratch()  # the policy's own choice, in a trace
+    suggested: int = scratch()
     listening: int = kept()  # a bit for each `Note` to log
     urgent: int = kept()  # and for each to pause for
     logged: int = starts(0)

@@ -10,7 +10,7 @@ from floorsweep.core.kernel.codes import NONE, TICKS_PER_MINUTE, Duty, Share, Wa
 from floorsweep.sweep.replay.causes import Cause
 from floorsweep.sweep.replay.history import FloorHistory, History
 from floorsweep.sweep.replay.replayer import Replayer
-from floorsweep.sweep.replay.stages import Place, Stage, labels_of
+from floorsweep.sweep.replay.stages import Place, Stage, all_of, labels_of
 
 _DEEPEST = 8  # stations in one chain of blocking
 _WAITS: dict[int, str] = {
@@ -56,6 +56,7 @@ class _Attribution:
     def __init__(self, replayer: Replayer, order: int) -> None:
         self._order = order
         self._names = replayer.names
+        self._gates = replayer.gates
         self._plant = replayer.factory.plant
         self._history = FloorHistory(replayer)
         self._crews = list(self._plant.crews)
@@ -72,7 +73,7 @@ class _Attribution:
         elif stage.place == Place.CONVEYOR:
             self._count(portion)
         else:
-            self._station(stage.station, portion)
+            self._stations((stage.station, *stage.others), portion)
 
     def _count(self, portion: _Portion) -> None:
         ticks = (portion.end - portion.start) * portion.weight
@@ -94,6 +95,11 @@ class _Attribution:
             self._count(portion.because("its parts were made again"))
         else:
             self._station(stage.station, portion)
+
+    def _stations(self, stations: tuple[int, ...], portion: _Portion, visited: tuple[int, ...] = ()) -> None:
+        """Any of these alternatives could have taken the job, so they share the time evenly."""
+        for station in stations:
+            self._station(station, portion.shared_among(len(stations)), visited)
 
     def _station(self, station: int, portion: _Portion, visited: tuple[int, ...] = ()) -> None:
         """Time spent waiting on a station goes evenly to its machines. `visited` are the stations that it blocks."""
@@ -135,8 +141,9 @@ class _Attribution:
                 self._count(piece.because(f"waiting for {self._crews[crew]}"))
 
     def _blocked(self, machine: int, name: str, portion: _Portion, visited: tuple[int, ...]) -> None:
-        for station, piece in portion.split_by(self._history.destinations[machine]):
-            self._station(station, piece.because(f"{name} was blocked by {self._names.stations[station]}"), visited)
+        for gate, piece in portion.split_by(self._history.destinations[machine]):
+            stations = self._gates[gate]
+            self._stations(stations, piece.because(f"{name} was blocked by {all_of(stations, self._names)}"), visited)
 
     def _waiting(self, machine: int, name: str, portion: _Portion) -> None:
         for wait, piece in portion.split_by(self._history.waits[machine]):
@@ -187,5 +194,5 @@ class _Attribution:
                 self._count(piece.because(f"working at {name}"))
 
     def _holding_load(self, machine: int, portion: _Portion) -> None:
-        for station, piece in portion.split_by(self._history.destinations[machine]):
-            self._count(piece.because(f"holding a load that {self._names.stations[station]} could not take"))
+        for gate, piece in portion.split_by(self._history.destinations[machine]):
+            self._count(piece.because(f"holding a load that {all_of(self._gates[gate], self._names)} could not take"))

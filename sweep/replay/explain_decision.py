@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from floorsweep.core.analysis.metrics import HEADLINE, Readings
 from floorsweep.core.errors import InputError, SimulationError
-from floorsweep.core.kernel.codes import HORIZON, Note
+from floorsweep.core.kernel.codes import HORIZON
 from floorsweep.core.times import minutes, ticks
 from floorsweep.sweep.execution.time_scale import typical_step
 from floorsweep.sweep.replay.decisions import Decision, Overrule
@@ -13,7 +13,6 @@ from floorsweep.sweep.replay.replayer import Replayer
 from floorsweep.sweep.replay.target import ReplayTarget
 
 _PAGE_ROUNDING = 0.00005  # minutes: a time copied from a page may be that much too late
-_KINDS = {Note.MENDING}  # the kernel gives its rule's choice only while a state is logged, and this one is rare
 
 
 class MetricChange(NamedTuple):
@@ -61,7 +60,7 @@ def explain_decision(target: ReplayTarget, time: float | str, nth: int, choose: 
 
 
 def _replayer(target: ReplayTarget, overrule: Overrule | None = None) -> Replayer:
-    return Replayer(target.prepared, target.replication, _KINDS, with_decisions=True, overrule=overrule)
+    return Replayer(target.prepared, target.replication, kinds=(), with_decisions=True, overrule=overrule)
 
 
 def _find(target: ReplayTarget, time: float | str, nth: int) -> Decision:

@@ -59,7 +59,7 @@ def explain_order(target: ReplayTarget, order: str | int | None) -> OrderExplana
 
     replayer = Replayer(target.prepared, target.replication, ALL_BUT_WAITS)
     replayer.skip_to(arrival.time).log_waits().record(end + 1, step=end + 1 - arrival.time)
-    stages = stages_of(replayer.notices, arrival, end)
+    stages = stages_of(replayer.notices, arrival, end, replayer.gates)
     causes = causes_of(replayer, arrival.order, stages)
 
     sentence = _sentence(arrival, end, arrival.order in orders.delivered, causes, orders.names)

@@ -59,7 +59,7 @@ class FloorHistory:
 
     @cached_property
     def destinations(self) -> list[History]:
-        """The station for which each machine's last finished job was bound."""
+        """The gate for which each machine's last finished job was bound."""
         return self._by_machine(Note.BOUND, self._notices.value)
 
     @cached_property

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from floorsweep.core.engine.decisions import PendingDecision
-from floorsweep.core.engine.event_log import WAIT_KINDS, Notices, listen_also, take_notices
+from floorsweep.core.engine.event_log import WAIT_KINDS, Notices, gate_stations, listen_also, take_notices
 from floorsweep.core.engine.simulation import Simulation
 from floorsweep.core.errors import SimulationError
 from floorsweep.core.kernel.codes import HORIZON, NEVER, NONE, Note, Status
@@ -16,7 +16,7 @@ from floorsweep.sweep.replay.decisions import Decision, Overrule, options_of
 ALL_BUT_WAITS = frozenset(Note) - WAIT_KINDS
 _MOST_NOTICES = 5_000_000
 _SKIPPING_STEPS = 32  # the log is emptied after each
-_STATE_KINDS = (Note.MACHINE, Note.WORKER, Note.MENDING, Note.BOUND)  # each holds until its subject's next
+_STATE_KINDS = (Note.MACHINE, Note.WORKER, Note.BOUND)  # each holds until its subject's next
 
 
 class Replayer:
@@ -36,6 +36,7 @@ class Replayer:
         self.kinds = frozenset(kinds)
         self.factory = prepared.factory
         self.names = prepared.simulation.names
+        self.gates = gate_stations(prepared.simulation)
         self.start = NEVER
         self.end = 0
         self.first_queues = prepared.simulation.queue_lengths()  # at `start`

@@ -33,6 +33,7 @@ class Stage:
     end: int
     station: int  # that it is at or waits to get into. NONE for a scrapped assembly, which waits for new parts
     machine: int = NONE
+    others: tuple[int, ...] = ()  # further stations, any of which would take a blocked job
     scrapped_job: int = NONE  # the job's serial, if it is back in the backlog for that reason
     admitted: int = 0  # in the backlog: from when on `wip_limit` no longer applies to it
 
@@ -43,17 +44,21 @@ class Stage:
         return {
             Place.MACHINE: f"on a machine of {station}",
             Place.QUEUE: f"waiting for {station}",
-            Place.BLOCKED: f"blocked by {station}",
+            Place.BLOCKED: f"blocked by {all_of((self.station, *self.others), names)}",
             Place.BACKLOG: "in the backlog",
             Place.CONVEYOR: f"on the conveyor to {station}",
         }[self.place]
+
+
+def all_of(stations: tuple[int, ...], names: Names) -> str:
+    return " and ".join(names.stations[station] for station in stations)
 
 
 def labels_of(stages: list[Stage], names: Names) -> list[str]:
     return [f"{number}. {stage.text(names)}" for number, stage in enumerate(stages, 1)]
 
 
-def stages_of(notices: Notices, arrival: Notice, end: int) -> list[Stage]:
+def stages_of(notices: Notices, arrival: Notice, end: int, gates: list[tuple[int, ...]]) -> list[Stage]:
     """Those of the order with this ARRIVE notice, until `end`."""
     own = notices.where((notices.order == arrival.order) & (notices.product != NONE) & (notices.time >= arrival.time))
     path = _critical_path(list(own.of(*_MOVES)))
@@ -62,7 +67,7 @@ def stages_of(notices: Notices, arrival: Notice, end: int) -> list[Stage]:
     stage = Stage(Place.BACKLOG, arrival.time, end, arrival.station)
     for move in path:
         stages.append(_ended(stage, move.time, _entry(move), admissions))
-        stage = _after(move, stage)
+        stage = _after(move, stage, gates)
     stages.append(_ended(stage, end, arrival.station, admissions))
     return [stage for stage in stages if stage.end > stage.start]
 
@@ -83,7 +88,7 @@ def _critical_path(moves: list[Notice]) -> list[Notice]:
     return path
 
 
-def _after(move: Notice, stage: Stage) -> Stage:
+def _after(move: Notice, stage: Stage, gates: list[tuple[int, ...]]) -> Stage:
     """The stage that a job is in after this move."""
     start = move.time
     end = stage.end
@@ -94,7 +99,8 @@ def _after(move: Notice, stage: Stage) -> Stage:
     if move.kind == Note.ENTER and stage.place != Place.QUEUE:
         return Stage(Place.CONVEYOR, start, end, move.station)
     if move.kind == Note.BOUND:
-        return Stage(Place.BLOCKED, start, end, station=move.value)
+        station, *others = gates[move.value]
+        return Stage(Place.BLOCKED, start, end, station, others=tuple(others))
     if move.kind == Note.LEAVE and stage.place == Place.BLOCKED:
         return Stage(Place.CONVEYOR, start, end, stage.station)
     if move.kind == Note.SCRAP:

@@ -166,3 +166,17 @@ def test_an_order_that_waits_for_a_loaded_vehicle_is_told_what_holds_it():
     held = sum(cause.minutes for _, cause in causes.lines() if cause.text == "holding a load that oven could not take")
     # From 3 to 21 the vehicle holds order 2. Of the two machines that order 3 waits for, one has no vehicle.
     assert (causes.minutes, held) == pytest.approx((61, 9))
+
+
+def test_a_job_that_no_alternative_takes_is_blocked_by_all_of_them():
+    plant = """
+        stations: {a: {time: 1}, b: {time: 10, buffer: 0}, c: {time: 10, buffer: 0}}
+        products: {part: {route: [a, [b, c]]}}
+    """
+    assert causes(plant, "1,part,0", "2,part,0", "3,part,0") == {
+        "1. waiting for a > a was busy with other orders": 2,
+        "2. on a machine of a > processing": 1,
+        "3. blocked by b and c > b was busy with other orders": 4,
+        "3. blocked by b and c > c was busy with other orders": 4,
+        "4. on a machine of b > processing": 10,
+    }

@@ -41,6 +41,8 @@ class Subscriptions:
         self._timers = timers
         self._observer = observer
         self._all: list[Subscription] = []
+        # It is part of the state, since one subscriber may take a snapshot while others have yet to be told.
+        self._untold: list[tuple[Subscription, list[Event]]] = []
         self._listen()
 
     def add(self, subscription: Subscription) -> None:
@@ -60,13 +62,17 @@ class Subscriptions:
         events = self._take_events()
         if not events:
             return
-        for subscription in self._all.copy():
-            was_empty = not subscription.held
-            subscription.held += filter(subscription.wants, events)
-            if subscription.held and not subscription.merge:
-                self._deliver(subscription)
-            elif subscription.held and was_empty:
-                self._timers.add(subscription.merge, self._deliver, subscription)
+        self._untold += [(subscription, events) for subscription in self._all]
+        while self._untold:
+            self._tell(*self._untold.pop(0))
+
+    def _tell(self, subscription: Subscription, events: list[Event]) -> None:
+        was_empty = not subscription.held
+        subscription.held += filter(subscription.wants, events)
+        if subscription.held and not subscription.merge:
+            self._deliver(subscription)
+        elif subscription.held and was_empty:
+            self._timers.add(subscription.merge, self._deliver, subscription)
 
     def _take_events(self) -> list[Event]:
         notices = take_notices(self._simulation)

@@ -1,6 +1,5 @@
 """Who is told of which events."""
 
-import pytest
 
 import floorsweep
 
@@ -20,7 +19,6 @@ def test_an_event_storm_comes_as_one_batch_above_a_threshold():
     assert [len(batch) for batch in instants] == [50, 50, 50] and [len(batch) for batch in merged] == [102, 51]
 
 
-@pytest.mark.xfail(strict=True, reason="coming back replaces the subscriptions that are still being served")
 def test_a_subscriber_that_imagines_a_future_does_not_keep_the_events_from_the_next_one():
     model = floorsweep.start({"stations": {"m": {"time": 1}}, "run": {"length": 5, "warmup": 0}})
     batches = []

@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from floorsweep.core.analysis.intervals import estimates, rests_on_allowances
-from floorsweep.core.analysis.metrics import HEADLINE, interval
+from floorsweep.core.analysis.metrics import HEADLINE
+from floorsweep.core.analysis.student import interval
 from floorsweep.sweep.execution.evaluator import Evaluator
 from floorsweep.sweep.storage.replications import ReplicationRange, RunConditions
 from floorsweep.sweep.study.study import Study

@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 import floorsweep
-from floorsweep.core.analysis.metrics import interval
+from floorsweep.core.analysis.student import interval
 from floorsweep.sweep.execution.evaluator import Evaluator
 from floorsweep.sweep.storage.replications import ReplicationRange, RunConditions
 from floorsweep.sweep.study.study import Study

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from floorsweep.core.analysis.metrics import Metrics, interval, kind
+from floorsweep.core.analysis.metrics import Metrics, kind
 from floorsweep.core.analysis.rare_stops import RareStops
+from floorsweep.core.analysis.student import interval
 from floorsweep.core.arrays import Floats
 from floorsweep.core.kernel.tallies import KNOTS
 

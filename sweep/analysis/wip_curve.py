@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from floorsweep.core.analysis.metrics import interval
+from floorsweep.core.analysis.student import interval
 from floorsweep.core.kernel.codes import HORIZON, TICKS_PER_MINUTE, Status, Total
 from floorsweep.sweep.execution.evaluator import Evaluator
 from floorsweep.sweep.execution.prepared_plant import PreparedPlant

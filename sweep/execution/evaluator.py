@@ -9,8 +9,10 @@ import numpy as np
 from floorsweep.agents.own_model import run_model
 from floorsweep.agents.plant_run import PlantRun, RawResults
 from floorsweep.agents.python_files import load
-from floorsweep.core.analysis.metrics import GROWTH, Metrics, Readings
+from floorsweep.core.analysis.measures import GROWTH
+from floorsweep.core.analysis.metrics import Metrics
 from floorsweep.core.analysis.overload import keeps_growing
+from floorsweep.core.analysis.readings import Readings
 from floorsweep.core.arrays import Floats
 from floorsweep.core.capacity.bounds import exceeds_capacity
 from floorsweep.core.engine.simulation import compile_kernel

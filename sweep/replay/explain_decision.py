@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from floorsweep.core.analysis.metrics import HEADLINE, Readings
+from floorsweep.core.analysis.metrics import HEADLINE
+from floorsweep.core.analysis.readings import Readings
 from floorsweep.core.errors import InputError, SimulationError
 from floorsweep.core.kernel.codes import HORIZON
 from floorsweep.core.times import minutes, ticks

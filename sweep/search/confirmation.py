@@ -3,7 +3,7 @@
 import math
 
 from floorsweep.core.analysis.intervals import Side
-from floorsweep.core.analysis.metrics import interval
+from floorsweep.core.analysis.student import interval
 from floorsweep.core.arrays import Floats
 from floorsweep.sweep.execution.figures import limit_verdicts, metric_figures, paired_figures
 from floorsweep.sweep.results import DesignResult, Estimate, NumberedDesign, Verdict

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from floorsweep.core.analysis.metrics import Metrics, t_value
+from floorsweep.core.analysis.metrics import Metrics
+from floorsweep.core.analysis.student import t_value
 from floorsweep.core.arrays import Floats, Ints
 from floorsweep.sweep.search.dominance import pareto_ranks
 from floorsweep.sweep.search.estimates import standard_error

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from floorsweep.core.analysis.metrics import t_value
+from floorsweep.core.analysis.student import t_value
 from floorsweep.sweep.search.estimates import ScoreEstimate, standard_error
 from floorsweep.sweep.search.ranking import SAFE
 from floorsweep.sweep.search.round import SearchRound

@@ -2,7 +2,7 @@
 
 import math
 
-from floorsweep.core.analysis.metrics import interval
+from floorsweep.core.analysis.student import interval
 from floorsweep.sweep.results import (
     BorderlineDesign,
     Challenger,

@@ -16,8 +16,9 @@ from floorsweep.agents.object_files import lasting_part
 from floorsweep.agents.own_model import check_model
 from floorsweep.agents.participants import Participants
 from floorsweep.agents.python_files import load
-from floorsweep.core.analysis.metrics import Metrics, Readings
+from floorsweep.core.analysis.metrics import Metrics
 from floorsweep.core.analysis.overload import may_overload
+from floorsweep.core.analysis.readings import Readings
 from floorsweep.core.errors import InputError, Place, at, dotted, shown, unknown
 from floorsweep.core.fields import Minutes, Name, Number, Positive, Spec, listed, takes_name, validated, written_as
 from floorsweep.core.model.factory import Factory

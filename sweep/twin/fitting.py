@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from floorsweep.core.analysis.metrics import t_value
+from floorsweep.core.analysis.student import t_value
 from floorsweep.core.arrays import Floats
 from floorsweep.core.model.distributions import Distribution
 

@@ -1,6 +1,5 @@
 """Who is told of which events."""
 
-
 import floorsweep
 
 

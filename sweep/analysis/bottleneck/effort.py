@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from floorsweep.core.analysis.metrics import GROWTH
+from floorsweep.core.analysis.measures import GROWTH
 from floorsweep.core.capacity.pace import python_slowdown
 from floorsweep.core.model.factory import Factory
 from floorsweep.core.times import WEEK

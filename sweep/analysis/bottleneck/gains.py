@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from floorsweep.core.analysis.metrics import kind, t_value
+from floorsweep.core.analysis.metrics import kind
+from floorsweep.core.analysis.student import t_value
 from floorsweep.core.arrays import Floats
 from floorsweep.core.errors import Deadlock, InputError, SimulationError
 from floorsweep.core.model.factory import Factory

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from floorsweep.core.analysis.metrics import interval, t_value
+from floorsweep.core.analysis.student import interval, t_value
 from floorsweep.core.arrays import Floats
 from floorsweep.core.errors import InputError, SimulationError
 from floorsweep.sweep.reporting.wording import differences_text, worded

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from floorsweep.core.analysis.metrics import Metrics, interval
+from floorsweep.core.analysis.metrics import Metrics
+from floorsweep.core.analysis.student import interval
 from floorsweep.core.arrays import Floats
 from floorsweep.sweep.results.estimates import known
 from floorsweep.sweep.results.forecast import MetricForecast, OrderAtRisk

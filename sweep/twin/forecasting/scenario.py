@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from floorsweep.agents.plant_run import PlantRun
-from floorsweep.core.analysis.metrics import Readings
+from floorsweep.core.analysis.readings import Readings
 from floorsweep.core.arrays import Floats
 from floorsweep.core.engine.decisions import PendingDecision
 from floorsweep.core.engine.event_log import Notices, take_notices

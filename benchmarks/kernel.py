@@ -14,7 +14,7 @@ from floorsweep.sweep.study.study import Study
 
 
 def floorsweep_runner(document, replications):
-    """Through the same bench as every study, metrics included."""
+    """Through the same evaluator as every study, metrics included."""
     evaluator = Evaluator(Study(document))
     place = evaluator.metrics(RunConditions()).place
 

@@ -2,7 +2,7 @@ import os
 import signal
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 pytest.register_assert_rewrite("helpers", "study_helpers")
 settings.register_profile(
@@ -12,6 +12,9 @@ settings.register_profile(
     max_examples=int(os.environ.get("EXAMPLES", 60)),
     suppress_health_check=list(HealthCheck),
     database=None,
+    # Both would run many more plants after a failure has been shrunk.
+    phases=set(Phase) - {Phase.explain},
+    report_multiple_bugs=False,
 )
 settings.load_profile("quick")
 # Tests press Ctrl-C in commands that they start. Those would ignore it if pytest ran as a shell's background job.

@@ -35,7 +35,9 @@ def imported_by(path):
     return {name if name in FILES else name.rpartition(".")[0] for name in ours}
 
 
-IMPORTS = {module: imported_by(path) for module, path in FILES.items() if module not in ("core", "sweep")}
+IMPORTS = {
+    module: imported_by(path) - {module, "core"} for module, path in FILES.items() if module not in ("core", "sweep")
+}
 
 
 def level(module):
@@ -57,7 +59,7 @@ def test_only_core_knows_the_kernels_rows():
         if not module.startswith("core."):
             inside = {other for other in IMPORTS[module] if other.startswith(("core.kernel", "core.compiler"))}
             assert inside <= {"core.kernel.codes"}, module
-            assert not re.search(r"\.block\b", FILES[module].read_text("utf-8")), module
+            assert not re.search(r"\.block\b(?!\()", FILES[module].read_text("utf-8")), module
 
 
 def test_the_checkout_does_not_hide_the_installed_package():

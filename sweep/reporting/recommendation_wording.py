@@ -79,7 +79,7 @@ def _best_text(summary: DesignSpaceSummary, best: DesignResult) -> str:
         text += f", which is {_goal_figure(summary, gain, signed=True)} against the design as written"
         won_on_the_goal = base is not None and not objection
         if won_on_the_goal and gain.mean != 0 and not gain.is_clear:
-            text += " (the playoff's replications showed the gain more clearly)"
+            text += " (the final comparison showed the gain more clearly)"
     return f"{text}. {objection}".strip()
 
 

@@ -157,7 +157,9 @@ def test_a_trace_is_the_same_replication_and_causes_add_up(plant):
     deliveries = [notice for notice in replayer.notices.of(Note.DELIVER) if notice.order >= 0]  # not opening WIP
     for delivery in deliveries[-3:]:
         arrival = arrivals[delivery.order]
-        causes = causes_of(replayer, delivery.order, stages_of(replayer.notices, arrival, delivery.time))
+        causes = causes_of(
+            replayer, delivery.order, stages_of(replayer.notices, arrival, delivery.time, replayer.gates)
+        )
         assert causes.minutes == pytest.approx((delivery.time - arrival.time) / TICKS_PER_MINUTE)
         for _, cause in causes.lines():
             if cause.parts:

@@ -12,7 +12,8 @@ Each operation is a SimPy process. When an instant has no more events, `Shop.set
 """
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import count
 from math import inf
 from typing import NamedTuple
 
@@ -48,6 +49,7 @@ class Job:
     detour: Step | None = None  # rework that is off the route
     machine: "Machine | None" = None  # the one that it is on
     since: float = 0  # when it began to wait
+    serial: int = field(default_factory=count().__next__)
 
     @property
     def step(self):
@@ -169,8 +171,8 @@ class Station:
         return machine
 
     def rank(self, job):
-        """The lowest goes first. Ties go to the lowest order number, then to station order."""
-        return self.rule(job), job.order.number, self.number
+        """The lowest goes first. Ties go to the lowest order number, then to station order, then to the older job."""
+        return self.rule(job), job.order.number, self.number, job.serial
 
 
 class Shop:

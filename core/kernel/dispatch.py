@@ -174,6 +174,18 @@ def _decide(floor: Floor, policy: Policy, worker: int) -> None:
 
 
 @inlined
+def _lets_backlog_in_first(floor: Floor, index: int) -> bool:
+    """Without a buffer, room has only now been made. New orders may still join the batch, so it waits once."""
+    station = floor.stations[index]
+    if station.batch_size == 1:
+        return False
+    station.yielded = floor.admitting and not station.yielded
+    if station.yielded:
+        wake_station(floor, index)
+    return station.yielded
+
+
+@inlined
 def serve_station(floor: Floor) -> None:
     index = floor.pending_station
     station = floor.stations[index]
@@ -189,7 +201,7 @@ def serve_station(floor: Floor) -> None:
         job = head(floor.shelves[station.first_shelf].jobs, floor.jobs) if station.offer == NONE else station.offer
         if job != NONE:
             start(floor, index, job, NONE)
-    elif startable(floor, station) > 0:
+    elif not _lets_backlog_in_first(floor, index) and startable(floor, station) > 0:
         floor.task_count = 0
         floor.task_rank = NEVER
         _list_jobs(floor, index)

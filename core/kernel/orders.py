@@ -99,15 +99,21 @@ def backlog_gate(floor: Floor, job: Job) -> int:
 
 
 @inlined
+def _goes_before_new_orders(floor: Floor, job: Job) -> bool:
+    """A job that is on the floor at the start does. So do parts, if an order before them could wait for `wip_limit`."""
+    return job.admitted and (job.parent == NONE or floor.wip_limit != NEVER)
+
+
+@inlined
 def join_backlog(floor: Floor, index: int) -> None:
     job = floor.jobs[index]
     order = floor.orders[job.order]
     job.holder = OUTSIDE
     job.since = floor.now
     job.rank = -order.priority
-    if job.admitted:
+    if _goes_before_new_orders(floor, job):
         job.rank -= _ADMITTED
-    job.key = order.arrival
+    job.key = min(order.arrival, floor.now)  # an order's first job comes here just before the order has arrived
     place = backlog_gate(floor, job)
     gate = floor.gates[place]
     if gate.backlog.size == 0:

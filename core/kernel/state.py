@@ -264,6 +264,7 @@ class Station(Link):
     chained: bool = starts(False)
     pending: bool = starts(False)
     next_pending: int = scratch()
+    yielded: bool = starts(False)  # to the backlog, before it starts a batch
     last_start: int = starts(NONE)
     ignored: int = kept()  # a bit for each `Note` that is not to be logged here
     stuck: bool = starts(False)

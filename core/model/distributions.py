@@ -113,20 +113,18 @@ class Distribution(Spec):
 
 
 def _weibull_shape(spread: float) -> float:
-    """The shape at which the standard deviation is `spread` times the mean, by bisection on a logarithmic scale.
+    """The shape at which the standard deviation is `spread` times the mean."""
+    from scipy.optimize import brentq
 
-    SciPy's solvers end at other last digits. That moves some draws by a clock tick, and so changes stored replications.
-    """
-    wanted = math.log1p(spread**2)
-    low = 0.05
-    high = 1e8
-    for _ in range(70):
-        shape = math.sqrt(low * high)
-        if math.lgamma(1 + 2 / shape) - 2 * math.lgamma(1 + 1 / shape) > wanted:
-            low = shape
-        else:
-            high = shape
-    return shape
+    def excess(log_shape: float) -> float:
+        inverse = math.exp(-log_shape)
+        return math.lgamma(1 + 2 * inverse) - 2 * math.lgamma(1 + inverse) - math.log1p(spread**2)
+
+    lowest = math.log(0.05)
+    highest = math.log(1e8)
+    if excess(highest) >= 0:
+        return math.exp(highest)  # the spread is too small for floats to tell shapes apart
+    return math.exp(brentq(excess, lowest, highest, xtol=1e-14))
 
 
 def standard_deviation(time: Distribution) -> float:

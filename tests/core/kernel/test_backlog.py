@@ -27,7 +27,6 @@ def test_a_rush_order_overtakes_the_rest_of_a_large_one():
     found.are(delivery_time=7.5, on_time=0.5, tardiness=0.5, throughput=30)
 
 
-@pytest.mark.xfail(strict=True, reason="the parts of an assembly overtake every order in the backlog")
 def test_a_rush_order_enters_before_the_parts_of_a_later_assembly():
     study = """
     stations: {saw: {time: 10, buffer: 0}, fit: {time: 1}}
@@ -38,7 +37,14 @@ def test_a_rush_order_enters_before_the_parts_of_a_later_assembly():
     found.are(products__rush__delivery_time=19)
 
 
-@pytest.mark.xfail(strict=True, reason="a station with no buffer and no crew chooses before the backlog has entered")
+def test_the_backlog_goes_by_arrival_and_not_by_the_rows_of_the_book():
+    study = """
+    stations: {saw: {time: 10, buffer: 0}, fit: {time: 1}}
+    products: {plank: {route: [saw]}, early: {route: [saw]}, table: {parts: {plank: 1}, route: [fit]}}
+    """
+    figures_of(study, "1,plank,0", "2,plank,2", "3,early,1", "4,table,3").are(products__early__delivery_time=19)
+
+
 def test_the_backlog_enters_before_a_batch_without_a_buffer_starts():
     study = """
     stations: {saw: {time: 1}, oven: {time: 10, buffer: 0, batch: {size: 2, min: 1}}}

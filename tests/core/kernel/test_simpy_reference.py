@@ -41,7 +41,6 @@ class CaseBuilder:
         self.ordered_products = ["a", "b"]
         if len(self.names) > 1 and choices.maybe(0.4):
             self.add_assembly()
-        self.avoid_known_faults()
 
     def case(self):
         study = {
@@ -112,15 +111,6 @@ class CaseBuilder:
                 parts[part] = 1  # events do not say which of two equal parts was rejected
         self.products["table"] = {"route": self.route(self.names[first_step:]), "parts": parts}
         self.ordered_products.append("table")
-
-    def avoid_known_faults(self):
-        """The kernel breaks the backlog's rules in two ways, which the expected failures in test_backlog.py show."""
-        for name, product in self.products.items():
-            first_station = self.stations[product["route"][0]["station"]]
-            if name not in self.ordered_products:
-                first_station.pop("buffer", None)
-            if first_station.get("buffer") == 0 and "batch" in first_station and "crew" not in first_station:
-                first_station["buffer"] = 1
 
 
 def rejections(study, events):

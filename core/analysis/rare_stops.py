@@ -27,7 +27,7 @@ class RareStops:
         seen = np.cumsum(expected, axis=1) / _SURELY_SEEN
         down = _MARGIN * rate * lengths / (1 + rate * lengths)
 
-        self._down: Floats = (seen < 1) * down
+        self._down: Floats = np.where(seen < 1, down, 0.0)
         self._lost: Floats = np.minimum(self._down.sum(axis=1), 1)  # the share of all time
         self._throughput: Floats = means[:, metrics.place["throughput"]]
         self._endless = metrics.endless

@@ -1,5 +1,5 @@
 # A million designs: 128 parts per hour of speed and 126 waiting places to share out along three stations.
-# A sweep takes about five minutes on two cores. The best, 41.658 per hour, has rates (42, 43, 43) and buffers (73, 53).
+# A sweep takes three to six minutes on two cores. The best, 41.658 per hour, has rates (42, 43, 43) and buffers (73, 53).
 name: flow-line
 stations:
   m1: {time: {dist: exponential, rate: 42}}

@@ -49,7 +49,7 @@ class Display:
         self._bar.update(self._task, description=text)
 
     def compiling(self) -> None:
-        self.stage("Compiling the kernel, once for this machine (about 15 s)", slow=True)
+        self.stage("Compiling the kernel, once for this machine (about 20 s)", slow=True)
 
     def count(self, done: int, total: int) -> None:
         count = f"{done:,} of {max(done, total):,} replications"

@@ -11,6 +11,7 @@ import numpy as np
 
 from floorsweep.core.compiler.memory import Block, as_array
 from floorsweep.core.engine.layout import Layout
+from floorsweep.core.engine.layout.draft import ticks_or
 from floorsweep.core.engine.simulation import Simulation
 from floorsweep.core.kernel.codes import NEVER, NONE, Stand
 from floorsweep.core.kernel.state import Booking
@@ -108,10 +109,6 @@ def set_opening_state(simulation: Simulation, layout: Layout, state: OpeningStat
     simulation.block = block
 
 
-def _due_ticks(due: float | None) -> int:
-    return NEVER if due is None else ticks(due)
-
-
 def _coming_booking(layout: Layout, order: ComingOrder, first_number: int) -> Booking:
     return Booking(
         arrival=ticks(order.arrival),
@@ -119,7 +116,7 @@ def _coming_booking(layout: Layout, order: ComingOrder, first_number: int) -> Bo
         product=layout.products[order.product],
         quantity=order.quantity,
         priority=order.priority,
-        due=_due_ticks(order.due),
+        due=ticks_or(order.due, NEVER),
     )
 
 
@@ -154,7 +151,7 @@ class _StandingOrders:
             product=self.layout.products[order.product],
             quantity=order.quantity,
             priority=order.priority,
-            due=_due_ticks(order.due),
+            due=ticks_or(order.due, NEVER),
             order=self._order_rows.setdefault(number, len(self._order_rows)),
             counted=True,
         )

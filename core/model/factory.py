@@ -20,7 +20,7 @@ from floorsweep.core.model.routings import read_routings
 from floorsweep.core.model.shifts import weekly_edges
 from floorsweep.core.tables.files import Files
 from floorsweep.core.tables.table import Source
-from floorsweep.core.times import WEEK, into_week, ticks
+from floorsweep.core.times import into_week
 
 MOST_REPORTED = 100  # products with figures of their own
 Route = list[list[Option]]
@@ -37,8 +37,8 @@ def _refuse_repeated_alternatives(plant: Plant) -> None:
                 raise InputError(problem, "products", name, "route", position)
 
 
-def _is_table(products: Any) -> bool:
-    """A product may be called `file` too, but its value is then no text."""
+def names_table(products: Any) -> bool:
+    """Whether `products` is a table of routings. A product may be called `file` too, but its value is then no text."""
     if isinstance(products, dict):
         return isinstance(products.get("file"), str)
     return isinstance(products, str)
@@ -75,7 +75,7 @@ class Factory:
     def read(cls, document: Mapping[str, Any], files: Files) -> "Factory":
         """The rules that span several parts are left to `validation.check`."""
         keys = dict(document)
-        table = keys.pop("products") if _is_table(keys.get("products")) else None
+        table = keys.pop("products") if names_table(keys.get("products")) else None
         plant = validated(Plant, keys, files)
         _refuse_repeated_alternatives(plant)
         if table is not None:
@@ -296,10 +296,3 @@ class Factory:
         """When these shifts begin and end, in turn, within the run's first week, in clock ticks."""
         offset = into_week(self.start) if self.start else 0
         return weekly_edges((self.plant.shifts[name] for name in shifts), offset)
-
-    def share_of_week(self, shifts: list[str]) -> float:
-        """No shifts means always."""
-        if not shifts:
-            return 1.0
-        edges = self.timetable(shifts)
-        return (sum(edges[1::2]) - sum(edges[::2])) / ticks(WEEK)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from floorsweep.core.errors import Place, dotted
 from floorsweep.core.model.distributions import Distribution
-from floorsweep.core.model.factory import Factory
+from floorsweep.core.model.factory import Factory, names_table
 from floorsweep.sweep.results.calibration import Drift, FittedTime
 from floorsweep.sweep.study.document import changed, value_at
 from floorsweep.sweep.twin.fitting import WrittenTime, fit_time
@@ -144,7 +144,7 @@ def _complete_new_failures(changes: dict[Place, WrittenTime | str], factory: Fac
 
 def _with_routes_written_out(document: Document, factory: Factory, products: set[str]) -> Document:
     """Each step as a list of alternatives, so that any of their times can be set. A table is written out whole."""
-    if _is_table(document.get("products")):
+    if names_table(document.get("products")):
         products = set(factory.products)
         shares = {
             name: product.model_dump(include={"share"}, exclude_none=True) for name, product in factory.products.items()
@@ -158,9 +158,3 @@ def _with_routes_written_out(document: Document, factory: Factory, products: set
         ]
     written_out: Document = changed(document, routes)
     return written_out
-
-
-def _is_table(products: object) -> bool:
-    if isinstance(products, dict):
-        return isinstance(products.get("file"), str)
-    return isinstance(products, str)

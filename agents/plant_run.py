@@ -11,6 +11,7 @@ from floorsweep.agents.participants import Participants
 from floorsweep.agents.time_limit import time_limit
 from floorsweep.core.arrays import Floats
 from floorsweep.core.engine.event_log import listen
+from floorsweep.core.engine.fitting import FittedKernel
 from floorsweep.core.engine.lockstep import in_lockstep
 from floorsweep.core.engine.simulation import Simulation
 from floorsweep.core.kernel.codes import NEVER, NONE, TICKS_PER_MINUTE, Status
@@ -36,13 +37,18 @@ class PlantRun:
         self._needs_model = simulation.factory.is_hybrid
         self.model: FloorModel | None = None
 
-    def replicate(self, first: int, count: int) -> RawResults:
-        """Run `count` replications, from number `first` on."""
+    @property
+    def is_kernel_alone(self) -> bool:
+        """Whether Python takes no part in a replication."""
+        return not (self._needs_model or self._participants.networks)
+
+    def replicate(self, first: int, count: int, fitted: FittedKernel | None = None) -> RawResults:
+        """Run `count` replications, from number `first` on. The fitted kernel runs them if it can."""
         if self._needs_model:
             return self._replicate_with_model(first, count)
         if networks := self._participants.networks:
             return RawResults(in_lockstep(self.simulation, networks, first, count), [])
-        return RawResults(self.simulation.replicate(first, count), [])
+        return RawResults(self.simulation.replicate(first, count, fitted), [])
 
     def begin(self, replication: int, /) -> None:
         """Get ready to run this replication."""

@@ -84,7 +84,7 @@ def _pool_all(knots: Floats, orders: Floats, values: Floats) -> None:
 
 def pooled_quantiles(knots: Floats, orders: Floats) -> Floats:
     """By design and replication: values whose mean over a design's replications is its pooled quantile."""
-    load(_pool_all, "float64[:, :, ::1], float64[:, ::1], float64[:, ::1]", on_compile=lambda: None)
+    load(_pool_all, "float64[:, :, ::1], float64[:, ::1], float64[:, ::1]")
     values = np.empty(orders.shape)
     _pool_all(np.ascontiguousarray(knots), orders.copy(), values)
     return values

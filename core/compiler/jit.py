@@ -1,29 +1,34 @@
-"""How the kernel is compiled: its many small functions are translated one by one, then optimized once, as a whole.
+"""How Numba translates the kernel: its many small functions one by one, to be optimized once, as a whole.
 
 Left to itself, Numba optimizes each function again together with all that it calls, which takes minutes here.
-There is no fast-math, so results do not depend on the processor's instructions.
 
 The decorators hand back the function itself. So under NUMBA_DISABLE_JIT=1, the same code runs as plain Python.
 """
 
 import hashlib
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from filelock import FileLock
-from llvmlite.binding import Linkage
+from llvmlite.binding import Linkage, ModuleRef
 from numba import config, njit, types
-from numba.core import compiler, event, sigutils, targetconfig
+from numba.core import compiler, sigutils, targetconfig
 from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.imputils import lower_builtin
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 
+from floorsweep.core.compiler.accessors import Accessors
+from floorsweep.core.compiler.backend import parsed
+from floorsweep.core.compiler.rows import ROW_CLASSES
+from floorsweep.core.compiler.shape import Shape
 from floorsweep.core.errors import InputError
 
+CORE = Path(__file__).parents[1]
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -36,47 +41,90 @@ class _Fragment(JITCodeLibrary):  # type: ignore[misc]
     def finalize(self) -> None:
         self._finalized = True
 
-    def _get_module_for_linking(self) -> Any:
-        module = self._final_module.clone()
-        needed = list(dict.fromkeys(self._linking_libraries))
-        own = {function.name for function in module.functions if not function.is_declaration}
-        for library in needed:
+    def needed(self) -> list[Any]:
+        """The libraries of all that it calls, directly or through others. Fragments come first."""
+        found = list(dict.fromkeys(self._linking_libraries))
+        for library in found:  # which grows as it is read
             if isinstance(library, _Fragment):
-                needed += [other for other in dict.fromkeys(library._linking_libraries) if other not in needed]
-        for library in sorted(needed, key=lambda library: not isinstance(library, _Fragment)):
-            code = library._final_module if isinstance(library, _Fragment) else library._get_module_for_linking()
+                found += [other for other in dict.fromkeys(library._linking_libraries) if other not in found]
+        return sorted(found, key=lambda library: not isinstance(library, _Fragment))
+
+    def linked_with(self, libraries: Sequence[Any]) -> ModuleRef:
+        module: ModuleRef = self._final_module.clone()
+        own = {function.name for function in module.functions if not function.is_declaration}
+        for library in libraries:
+            code = library._final_module if isinstance(library, _Fragment) else _inlined_helper(library)
             module.link_in(code, preserve=True)
         for function in module.functions:
             if not function.is_declaration:
                 function.linkage = Linkage.linkonce_odr if function.name in own else Linkage.internal
         return module
 
+    def _get_module_for_linking(self) -> ModuleRef:
+        return self.linked_with(self.needed())
 
-def _register(function: F, *attributes: str) -> F:
-    @cache
-    def translate(arguments: tuple[Any, ...]) -> Any:
-        flags = compiler.Flags()
-        flags.no_compile = True
-        flags.no_cpython_wrapper = True
-        flags.no_cfunc_wrapper = True
-        flags.no_rewrites = True
-        flags.error_model = "numpy"
-        target = cpu_target.target_context
-        library = _Fragment(target.codegen(), function.__name__)
-        with targetconfig.ConfigStack().enter(flags):
-            return compiler.compile_extra(target.typing_context, target, function, arguments, None, flags, {}, library)
 
+class _GeneralAccessors(_Fragment):
+    """For an `entry` that uses rows. A `Program` leaves them out, and brings its own."""
+
+
+@cache
+def general_accessors(root: str) -> Any:
+    """A library for Numba to link."""
+    library = _GeneralAccessors(cpu_target.target_context.codegen(), root)
+    library.add_llvm_module(parsed(Accessors(Shape.general(ROW_CLASSES[root]))))
+    return library
+
+
+def _inlined_helper(library: Any) -> ModuleRef:
+    """The code of one of Numba's own helpers, such as `min`."""
+    module: ModuleRef = library._get_module_for_linking().clone()
+    for function in module.functions:
+        if not function.is_declaration and b"noinline" not in b"".join(function.attributes):
+            function.add_function_attribute("alwaysinline")
+    return module
+
+
+@cache
+def _translation(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    flags = compiler.Flags()
+    flags.no_compile = True
+    flags.no_cpython_wrapper = True
+    flags.no_cfunc_wrapper = True
+    flags.no_rewrites = True
+    flags.error_model = "numpy"
+    target = cpu_target.target_context
+    library = _Fragment(target.codegen(), function.__name__)
+    with targetconfig.ConfigStack().enter(flags):
+        return compiler.compile_extra(target.typing_context, target, function, arguments, None, flags, {}, library)
+
+
+def translated(entries: Sequence[Callable[..., int]]) -> ModuleRef:
+    """These functions of whole numbers, under their own names, with all that they call. Accessors are left open."""
+    whole = _Fragment(cpu_target.target_context.codegen(), "program")
+    names = {}
+    for function in entries:
+        with global_compiler_lock:
+            code = _translation(function, (types.int64,) * function.__code__.co_argcount)
+        whole.add_linking_library(code.library)
+        names[code.fndesc.mangled_name] = function.__name__
+    module = whole.linked_with([library for library in whole.needed() if not isinstance(library, _GeneralAccessors)])
+    for mangled, name in names.items():
+        module.get_function(mangled).name = name
+    return module
+
+
+def _register(function: F, attribute: str) -> F:
     class Template(AbstractTemplate):  # type: ignore[misc]
         key = function
 
         def generic(self, arguments: tuple[Any, ...], _: Any) -> Any:
-            return translate(tuple(map(types.unliteral, arguments))).signature
+            return _translation(function, tuple(map(types.unliteral, arguments))).signature
 
     def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        code = translate(signature.args)
+        code = _translation(function, signature.args)
         context.add_linking_libs([code.library])
-        for attribute in attributes:
-            code.library._final_module.get_function(code.fndesc.mangled_name).add_function_attribute(attribute)
+        code.library._final_module.get_function(code.fndesc.mangled_name).add_function_attribute(attribute)
         if config.BOUNDSCHECK:
             return context.call_internal(builder, code.fndesc, signature, arguments)
         # Nothing else raises, so no status is checked. Numba would also clear a slot per call on every entry.
@@ -92,8 +140,8 @@ def _register(function: F, *attributes: str) -> F:
 
 
 def compiled(function: F) -> F:
-    """Make a function callable from compiled code. It may not allocate."""
-    return _register(function, "noinline", "cold")
+    """Make a function callable from compiled code, off the path that most events take. It may not allocate."""
+    return _register(function, "cold")
 
 
 def inlined(function: F) -> F:
@@ -116,7 +164,7 @@ def entry(function: F) -> F:
     Numba keys its cache on the processor and on the function's own file only. A digest of the other sources goes into
     the cache's file name here, so an edit anywhere in them is never missed.
     """
-    function.__qualname__ += "_" + sources_digest(Path(__file__).parents[1], Path(inspect.getfile(function)))
+    function.__qualname__ += "_" + sources_digest(CORE, Path(inspect.getfile(function)))
     try:
         return cast(F, njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function))
     except RuntimeError:  # Numba has tried the package's folder, then the user's cache folder
@@ -126,18 +174,9 @@ def entry(function: F) -> F:
         ) from None
 
 
-def load(function: Any, signature: str, on_compile: Callable[[], object]) -> None:
+def load(function: Any, signature: str) -> None:
     """Load an entry's machine code, or make it. Other processes on this machine wait for that, then load it."""
     if config.DISABLE_JIT or function.signatures:
         return
-    announce = cache(on_compile)  # Numba also reports each helper of its own that it compiles on the way
-
-    class Listener(event.Listener):  # type: ignore[misc]
-        def on_start(self, _: object) -> None:
-            announce()
-
-        def on_end(self, _: object) -> None: ...
-
-    lock = FileLock(Path(function.stats.cache_path, "compiling.lock"))
-    with lock, event.install_listener("numba:compile", Listener()):
+    with FileLock(Path(function.stats.cache_path, "compiling.lock")):
         function.compile(sigutils.normalize_signature(signature)[0])  # in the form under which a call seeks it

@@ -1,4 +1,8 @@
-"""How Numba compiles access to rows and tables. A row is one pointer, so calls cost nothing and count no references."""
+"""How Numba translates access to rows and tables: into calls of accessors, which `accessors.py` defines afterwards.
+
+So the translation knows neither where a field lies nor what it holds, and one translation serves every plant.
+A row is a pointer and its index in its table. Calls pass no more than that, and count no references.
+"""
 
 import operator
 from typing import Any
@@ -10,42 +14,48 @@ from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from floorsweep.core.compiler.rows import CELL, ROW_CLASSES, Field, Role, Row
+from floorsweep.core.compiler.places import extent_path, within
+from floorsweep.core.compiler.rows import ROW_CLASSES, Field, Role
 
 WORD = ir.IntType(64)
+_POINTER = WORD.as_pointer()
+_ROW = ir.LiteralStructType([_POINTER, WORD])
 _SCALAR_TYPES = {int: types.int64, bool: types.boolean, float: types.float64}
 
 
-class RowType(types.Type):  # type: ignore[misc]
-    def __init__(self, row: str) -> None:
+class _Located(types.Type):  # type: ignore[misc]
+    """Rows of one class have a type for each path to them. So a crew's `free` chain can be empty, and others not."""
+
+    def __init__(self, row: str, path: str) -> None:
         self.row = row
-        super().__init__(row)
+        self.path = path
+        super().__init__(f"{type(self).__name__}({row} at {path})")
+
+    @property
+    def fields(self) -> dict[str, Field]:
+        return ROW_CLASSES[self.row].fields
 
 
-class _TableType(types.Type):  # type: ignore[misc]
-    def __init__(self, row: str) -> None:
-        self.row = row
-        super().__init__(f"{row}Table")
+class RowType(_Located):
+    """A row within another has the pointer and the index of the outer one."""
+
+
+class _TableType(_Located):
+    """A table has those of the root row."""
 
 
 @register_model(RowType)
-class _RowModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, WORD.as_pointer())
-
-
 @register_model(_TableType)
-class _TableModel(models.StructModel):  # type: ignore[misc]
+class _Model(models.StructModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, [("first", RowType(kind.row)), ("size", types.int64)])
+        super().__init__(manager, kind, [("pointer", types.CPointer(types.int64)), ("index", types.int64)])
 
 
-def _numba_type(field: Field) -> Any:
+def _numba_type(owner: RowType, field: Field) -> Any:
     if field.row is None:
         return _SCALAR_TYPES[field.kind]
-    if field.is_table:
-        return _TableType(field.row.__name__)
-    return RowType(field.row.__name__)
+    kind = _TableType if field.is_table else RowType
+    return kind(field.row.__name__, within(owner.path, field.name))
 
 
 @infer_getattr
@@ -53,87 +63,78 @@ class _Fields(AttributeTemplate):  # type: ignore[misc]
     key = RowType
 
     def generic_resolve(self, row: RowType, name: str) -> Any:
-        field = ROW_CLASSES[row.row].fields.get(name)
-        return _numba_type(field) if field else None
+        field = row.fields.get(name)
+        return _numba_type(row, field) if field else None
 
 
-class _Place:
-    """One field of one row. Each field is its own alias class, so LLVM knows that a store to it changes no other."""
+def _access(builder: Any, accessor: str, result: Any, *arguments: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, accessor), arguments)
 
-    def __init__(self, builder: Any, row: type[Row], pointer: Any, name: str) -> None:
-        self.builder = builder
-        self.field = row.fields[name]
-        self.pointer = builder.gep(pointer, [WORD(self.field.cell)], inbounds=True)
-        if self.field.kind is float:
-            self.pointer = builder.bitcast(self.pointer, ir.DoubleType().as_pointer())
-        node = builder.module.add_metadata
-        scalar = node([f"{row.__name__}.{name}", node(["rows"]), WORD(0)])
-        self._alias = node([scalar, scalar, WORD(0)])
 
-    def _load(self, pointer: Any) -> Any:
-        value = self.builder.load(pointer)
-        value.set_metadata("tbaa", self._alias)
-        return value
+def _load(builder: Any, path: str, row: Any) -> Any:
+    return _access(builder, f"read {path}", WORD, *cgutils.unpack_tuple(builder, row))
 
-    def load(self) -> Any:
-        return self._load(self.pointer)
 
-    def store(self, value: Any) -> None:
-        self.builder.store(value, self.pointer).set_metadata("tbaa", self._alias)
+def _store(builder: Any, path: str, row: Any, bits: Any) -> None:
+    _access(builder, f"write {path}", ir.VoidType(), builder.extract_value(row, 0), bits)
 
-    def extent(self) -> tuple[Any, Any]:
-        """A table's first row and its size. Neither changes while the kernel runs."""
-        address = self.load()
-        size = self._load(self.builder.gep(self.pointer, [WORD(1)]))
-        for value in (address, size):
-            value.set_metadata("invariant.load", self.builder.module.add_metadata([]))
-        return self.builder.inttoptr(address, WORD.as_pointer()), size
+
+def _row_value(builder: Any, pointer: Any, index: Any) -> Any:
+    return cgutils.make_anonymous_struct(builder, [pointer, index], _ROW)
+
+
+def root_value(builder: Any, address: Any) -> Any:
+    """The root row at this address."""
+    return _row_value(builder, builder.inttoptr(address, _POINTER), WORD(0))
+
+
+def _nth(builder: Any, table: _TableType, root: Any, index: Any) -> Any:
+    pointer = _access(builder, f"row {table.path}", _POINTER, builder.extract_value(root, 0), index)
+    return _row_value(builder, pointer, index)
+
+
+def _size_of(builder: Any, table: _TableType, root: Any) -> Any:
+    return _load(builder, extent_path(table.path, "size"), root)
 
 
 @lower_getattr_generic(RowType)  # type: ignore[untyped-decorator]
-def _read(context: Any, builder: Any, row: RowType, pointer: Any, name: str) -> Any:
-    place = _Place(builder, ROW_CLASSES[row.row], pointer, name)
-    if place.field.is_table:
-        table = cgutils.create_struct_proxy(_numba_type(place.field))(context, builder)
-        table.first, table.size = place.extent()
-        return table._getvalue()
-    if place.field.row:
-        return place.pointer
-    if place.field.kind is bool:
-        return builder.icmp_signed("!=", place.load(), WORD(0))
-    return place.load()
+def _read(context: Any, builder: Any, row: RowType, value: Any, name: str) -> Any:
+    field = row.fields[name]
+    if field.row:
+        return value
+    bits = _load(builder, within(row.path, name), value)
+    if field.kind is bool:
+        return builder.icmp_signed("!=", bits, WORD(0))
+    if field.kind is float:
+        return builder.bitcast(bits, ir.DoubleType())
+    return bits
 
 
 @lower_setattr_generic(RowType)  # type: ignore[untyped-decorator]
 def _write(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
     row, given = signature.args
-    place = _Place(builder, ROW_CLASSES[row.row], args[0], name)
-    if place.field.role is Role.DESCRIBES:
+    field = row.fields[name]
+    if field.role is Role.DESCRIBES:
         raise TypeError(f"{row.row}.{name} describes the plant. To change it, give it a marker such as `starts`.")
-    stored = types.float64 if place.field.kind is float else types.int64
-    place.store(context.cast(builder, args[1], given, stored))
-
-
-def _nth(builder: Any, row: type[Row], first: Any, index: Any) -> Any:
-    return builder.gep(first, [builder.mul(index, WORD(row.dtype.itemsize // CELL))], inbounds=True)
+    stored = types.float64 if field.kind is float else types.int64
+    bits = builder.bitcast(context.cast(builder, args[1], given, stored), WORD)
+    _store(builder, within(row.path, name), args[0], bits)
 
 
 @type_callable(operator.getitem)  # type: ignore[untyped-decorator]
 def _row_type(_: Any) -> Any:
-    return lambda table, index: RowType(table.row) if isinstance(table, _TableType) else None
+    return lambda table, index: RowType(table.row, table.path) if isinstance(table, _TableType) else None
 
 
 @lower_builtin(operator.getitem, _TableType, types.Integer)  # type: ignore[untyped-decorator]
 def _row(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    table, index = args
-    name = signature.args[0].row
+    table = signature.args[0]
+    root, index = args
     if config.BOUNDSCHECK:
-        with builder.if_then(builder.icmp_unsigned(">=", index, builder.extract_value(table, 1)), likely=False):
-            context.call_conv.return_user_exc(builder, IndexError, (f"no such {name}",))
-    pointer = _nth(builder, ROW_CLASSES[name], builder.extract_value(table, 0), index)
-    # An empty instruction that LLVM cannot see through, so that it keeps a row in one register and not in two.
-    opaque = ir.InlineAsm(ir.FunctionType(pointer.type, [pointer.type]), "", "=r,0")
-    return builder.call(opaque, [pointer], attrs=("readnone", "nounwind"))
+        with builder.if_then(builder.icmp_unsigned(">=", index, _size_of(builder, table, root)), likely=False):
+            context.call_conv.return_user_exc(builder, IndexError, (f"no such {table.row}",))
+    return _nth(builder, table, root, index)
 
 
 @type_callable(len)  # type: ignore[untyped-decorator]
@@ -143,24 +144,27 @@ def _size_type(_: Any) -> Any:
 
 @lower_builtin(len, _TableType)  # type: ignore[untyped-decorator]
 def _size(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return builder.extract_value(args[0], 1)
+    return _size_of(builder, signature.args[0], args[0])
 
 
-def emit_restart(builder: Any, row: type[Row], pointer: Any) -> None:
+def emit_restart(builder: Any, row: RowType, value: Any) -> None:
     """The stores that give a row, and the rows and tables in it, their declared values for a start."""
     for field in row.fields.values():
         if not field.restarts:
             continue
-        place = _Place(builder, row, pointer, field.name)
-        if field.row and field.is_table:
-            first, size = place.extent()
-            with cgutils.for_range(builder, size) as loop:
-                emit_restart(builder, field.row, _nth(builder, field.row, first, loop.index))
+        inner = _numba_type(row, field)
+        if field.is_table:
+            with cgutils.for_range(builder, _size_of(builder, inner, value)) as loop:
+                emit_restart(builder, RowType(inner.row, inner.path), _nth(builder, inner, value, loop.index))
         elif field.row:
-            emit_restart(builder, field.row, place.pointer)
-        elif field.role is Role.STARTS_AS:
-            place.store(_Place(builder, row, pointer, field.initial).load())
-        elif field.kind is float:
-            place.store(ir.DoubleType()(float(field.initial)))
+            emit_restart(builder, inner, value)
         else:
-            place.store(WORD(int(field.initial)))
+            _store(builder, within(row.path, field.name), value, _start(builder, row, value, field))
+
+
+def _start(builder: Any, row: RowType, value: Any, field: Field) -> Any:
+    if field.role is Role.STARTS_AS:
+        return _load(builder, within(row.path, field.initial), value)
+    if field.kind is float:
+        return builder.bitcast(ir.DoubleType()(float(field.initial)), WORD)
+    return WORD(int(field.initial))

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from floorsweep.core.arrays import Ints, Rows
+from floorsweep.core.compiler.places import Place
 from floorsweep.core.compiler.rows import CELL, ROW_CLASSES, Row
 
 
@@ -74,6 +75,13 @@ class Block:
             assert row
             self._tables[name] = np.frombuffer(self.memory, row.dtype, count=size, offset=start)
         return self._tables[name]
+
+    def column(self, place: Place) -> Ints:
+        """Its bits in every row."""
+        if place.table is None:
+            return self.memory[place.cell : place.cell + 1]
+        rows = self[place.table]
+        return rows.view(np.int64)[place.cell :: rows.itemsize // CELL]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (self.kind, self.memory)

@@ -3,6 +3,9 @@
 A `Row` subclass is a C-like struct. A field without a marker describes the plant, and the kernel never writes to it.
 Every other field has one of the markers below, which says how it gets its value at the start of a replication.
 
+A kernel that is fitted to a plant takes the describing fields for granted. Declare those that users change from one
+study to the next as `Amount` or `Data`, so that such a change needs no new kernel.
+
 From Python, `Station(machines=2, ...)` holds the describing fields of one row, to be written into a `Block`.
 """
 
@@ -11,6 +14,7 @@ from enum import Enum, auto
 from functools import cache
 from typing import (
     TYPE_CHECKING,
+    Annotated,
     Any,
     ClassVar,
     Generic,
@@ -25,6 +29,7 @@ from typing import (
 import numpy as np
 
 CELL = 8  # bytes
+UNLIMITED = 1 << 62  # as an `Amount`
 EXTENT = np.dtype([("address", np.int64), ("size", np.int64), ("start", np.int64)])  # of a table
 ROW_CLASSES: dict[str, type["Row"]] = {}
 _SCALARS = {int: np.int64, bool: np.int64, float: np.float64}
@@ -38,6 +43,18 @@ class Role(Enum):
     DERIVED = auto()
     SCRATCH = auto()
     KEPT = auto()
+
+
+class Detail(Enum):
+    """How much of a describing field belongs to the plant's shape."""
+
+    VALUE = auto()
+    PRESENCE = auto()  # whether there is none, some, or no limit
+    NOTHING = auto()
+
+
+Amount = Annotated[int, Detail.PRESENCE]
+Data = Annotated[int, Detail.NOTHING]
 
 
 def _marker(role: Role, initial: object = None) -> Any:
@@ -70,7 +87,7 @@ def scratch() -> Any:
 
 
 def kept() -> Any:
-    """It changes, and keeps its value from one replication to the next. Python sets most of these."""
+    """It changes, and its value outlasts the run: for the next one, or because Python reads or sets it."""
     return _marker(Role.KEPT)
 
 
@@ -80,6 +97,7 @@ class Field(NamedTuple):
     cell: int  # from the row's start
     role: Role
     initial: Any
+    detail: Detail
 
     @property
     def is_table(self) -> bool:
@@ -115,12 +133,15 @@ class Row:
 
     def __init_subclass__(cls, packed: bool = False) -> None:
         kinds = get_type_hints(cls)
+        annotated = get_type_hints(cls, include_extras=True)
         cls.fields = {}
         size = 0
         for declared in dataclasses.fields(dataclasses.dataclass(cls, kw_only=True, repr=False, eq=False)):  # type: ignore[arg-type]
             kind = kinds[declared.name]
             role = declared.metadata.get("role", Role.DESCRIBES)
-            cls.fields[declared.name] = Field(declared.name, kind, size // CELL, role, declared.metadata.get("initial"))
+            initial = declared.metadata.get("initial")
+            (detail,) = getattr(annotated[declared.name], "__metadata__", [Detail.VALUE])
+            cls.fields[declared.name] = Field(declared.name, kind, size // CELL, role, initial, detail)
             size += _format(kind).itemsize
         if size > 4 * CELL and not packed:
             size = 1 << (size - 1).bit_length()
@@ -145,3 +166,8 @@ class Table(Generic[R]):
 
         def __getitem__(self, index: int) -> R: ...
         def __len__(self) -> int: ...
+
+
+# Tables whose size is an `Amount`, or `Data`. Declare them last, so that the others are always in the same place.
+AmountTable = Annotated[Table[R], Detail.PRESENCE]
+DataTable = Annotated[Table[R], Detail.NOTHING]

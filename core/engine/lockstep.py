@@ -4,16 +4,17 @@ Each lane is a simulation that runs its share of the replications. A compiled st
 decision, and gathers the features of all their tasks as the network's inputs.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Protocol
 
 import numpy as np
 
 from floorsweep.core.arrays import Floats, Ints
 from floorsweep.core.compiler.jit import compiled, entry, inlined, load
+from floorsweep.core.compiler.primitives import call_at
+from floorsweep.core.engine.machine_code import GENERAL
 from floorsweep.core.engine.simulation import Simulation
 from floorsweep.core.kernel.codes import NEVER, NONE, Status
-from floorsweep.core.kernel.loop import resume
 from floorsweep.core.kernel.state import Floor, floor_at
 from floorsweep.core.kernel.task_views import TASK_FACTS
 
@@ -72,16 +73,19 @@ def _gather(floor: Floor, scales: Floats, inputs: Floats, policies: Ints, first:
 
 
 @compiled
-def _step_all(lanes: Ints, scores: Floats, scales: Floats, inputs: Floats, policies: Ints) -> tuple[int, bool]:
+def _step_all(
+    advance: int, lanes: Ints, scores: Floats, scales: Floats, inputs: Floats, policies: Ints
+) -> tuple[int, bool]:
     rows = 0
     needs_attention = False
     for lane in range(len(lanes)):
-        floor = floor_at(lanes[lane, _ADDRESS])
+        address = lanes[lane, _ADDRESS]
+        floor = floor_at(address)
         first = lanes[lane, _FIRST_INPUT]
         if first != NONE:
-            resume(floor, NEVER, _lowest(scores, first, floor.task_count))
+            call_at(advance, (address, NEVER, _lowest(scores, first, floor.task_count)))
         elif floor.status == Status.RUNNING:
-            resume(floor, NEVER, NONE)
+            call_at(advance, (address, NEVER, NONE))
         lanes[lane, _FIRST_INPUT] = NONE
         if floor.status == Status.DECIDE and rows + floor.task_count <= len(policies):
             _gather(floor, scales, inputs, policies, rows)
@@ -93,22 +97,19 @@ def _step_all(lanes: Ints, scores: Floats, scales: Floats, inputs: Floats, polic
 
 
 @entry
-def _step(lanes: Ints, scores: Floats, scales: Floats, inputs: Floats, policies: Ints) -> tuple[int, bool]:
+def _step(
+    advance: int, lanes: Ints, scores: Floats, scales: Floats, inputs: Floats, policies: Ints
+) -> tuple[int, bool]:
     """Answer each lane's open decision, run it to its next, and gather that one's inputs.
 
     Returns the number of rows gathered, and whether a lane has paused for something that Python must deal with.
     """
-    return _step_all(lanes, scores, scales, inputs, policies)
-
-
-def compile_lockstep(on_compile: Callable[[], object] = lambda: None) -> None:
-    """Load the machine code of the step, or make it."""
-    load(_step, "int64[:, ::1], float64[::1], float64[::1], float64[:, ::1], int64[::1]", on_compile)
+    return _step_all(advance, lanes, scores, scales, inputs, policies)
 
 
 def in_lockstep(simulation: Simulation, scorers: Mapping[int, TaskScorer], first: int, count: int) -> Floats:
     """As `simulation.replicate`, for a plant in which the policies with these numbers are networks."""
-    compile_lockstep()
+    load(_step, "int64, int64[:, ::1], float64[::1], float64[::1], float64[:, ::1], int64[::1]")
     lanes = min(count, _MOST_LANES, 1 + _MOST_BYTES // simulation.block.memory.nbytes)
     simulations = []
     for replications in np.array_split(np.arange(first, first + count), lanes):
@@ -134,9 +135,10 @@ class _Lockstep:
         self._make_room(_FIRST_ROOM)
 
     def run(self) -> None:
+        advance = GENERAL.advance
         scores = np.zeros(0)
         while True:
-            rows, needs_attention = _step(self._lanes, scores, self._scales, self._inputs, self._policies)
+            rows, needs_attention = _step(advance, self._lanes, scores, self._scales, self._inputs, self._policies)
             if rows == 0 and not needs_attention:
                 return
             scores = self._scores(rows)

@@ -1,24 +1,24 @@
 """Driving the kernel from Python: running replications, acting between its steps, and growing its pools."""
 
 import struct
-from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple, NewType
 
 import numpy as np
 
 from floorsweep.core.arrays import Floats, Ints
-from floorsweep.core.compiler.jit import load
 from floorsweep.core.compiler.memory import Block, cell_of
 from floorsweep.core.compiler.rows import CELL
+from floorsweep.core.compiler.shape import Shape
 from floorsweep.core.engine.audit import audit
 from floorsweep.core.engine.deadlocks import describe_deadlock, describe_endless_instant
 from floorsweep.core.engine.decisions import DecisionReader, PendingDecision
+from floorsweep.core.engine.fitting import FittedKernel
 from floorsweep.core.engine.layout import lay_out, pool_sizes
+from floorsweep.core.engine.machine_code import GENERAL, call
 from floorsweep.core.engine.names import Names
 from floorsweep.core.errors import Deadlock, SimulationError
 from floorsweep.core.kernel.codes import HORIZON, NEVER, NONE, Action, Status
-from floorsweep.core.kernel.loop import advance
 from floorsweep.core.kernel.results import row_width
 from floorsweep.core.kernel.state import Floor, Request
 from floorsweep.core.model.factory import Factory
@@ -28,8 +28,6 @@ from floorsweep.core.times import ticks
 _NOW = cell_of(Floor, "now")
 _LOGGED = cell_of(Floor, "logged")
 _REQUEST = cell_of(Floor, "request")
-_ACTION = _REQUEST + cell_of(Request, "action")
-_SUBJECT = _REQUEST + cell_of(Request, "subject")
 _TARGET = _REQUEST + cell_of(Request, "target")
 _TIME = _REQUEST + cell_of(Request, "time")
 _PRIORITY = _REQUEST + cell_of(Request, "priority")
@@ -41,11 +39,6 @@ _HANDLED_BY_CALLER = frozenset(map(int, (Status.DONE, Status.REACHED, Status.DEC
 _RUNNING = Status.RUNNING.value
 
 Checkpoint = NewType("Checkpoint", Block)  # a simulation's state, of use only to `Simulation.restore`
-
-
-def compile_kernel(on_compile: Callable[[], object] = lambda: None) -> None:
-    """Load the kernel's machine code, or make it. `on_compile` is called if it must be made."""
-    load(advance, "int64, int64, int64", on_compile)
 
 
 class Window(NamedTuple):
@@ -158,6 +151,10 @@ class Simulation:
     def _decisions(self) -> DecisionReader:
         return DecisionReader(self.factory, self.names)
 
+    def shape(self) -> Shape:
+        """Of the plant, as it is described now."""
+        return Shape.of(self.block)
+
     def audit(self) -> None:
         """Raise SimulationError if the counts that the kernel keeps do not agree with its rows."""
         audit(self.block)
@@ -180,10 +177,10 @@ class Simulation:
 
         `choice` answers the pending decision, if there is one.
         """
-        status = advance(self.block.address, until, choice)
+        status = call(GENERAL.advance, self.block.address, until, choice)
         while status not in _HANDLED_BY_CALLER:
             self.attend(status)
-            status = advance(self.block.address, until, NONE)
+            status = call(GENERAL.advance, self.block.address, until, NONE)
         return status
 
     def act(
@@ -191,13 +188,11 @@ class Simulation:
     ) -> None:
         """Have the kernel do one thing, and nothing else. kernel/actions.py shows what each action reads."""
         cells = self.block.cells
-        cells[_ACTION] = action
-        cells[_SUBJECT] = subject
         cells[_TARGET] = target
         cells[_TIME] = time
         cells[_PRIORITY] = priority
         _REAL.pack_into(cells, _GAIN * CELL, gain)
-        status = advance(self.block.address, 0, subject)
+        status = call(GENERAL.act, self.block.address, int(action), subject)
         if status != _RUNNING:
             self.attend(status)
 
@@ -219,11 +214,23 @@ class Simulation:
         values: Floats = self.block["results"]["value"][: self.block.root["row"] * self._width]
         return values.reshape(-1, self._width).copy()
 
-    def replicate(self, first: int, count: int) -> Floats:
-        """Run `count` replications in which the kernel decides alone, and return their `results`."""
+    def replicate(self, first: int, count: int, fitted: FittedKernel | None = None) -> Floats:
+        """Run `count` replications in which the kernel decides alone, and return their `results`.
+
+        The fitted kernel runs them if it fits. If one fails, the general kernel runs them again, to say why.
+        """
         self.begin(first, count)
+        if fitted and fitted.fits(self.block):
+            if self._run_fitted(fitted) == Status.DONE:
+                return self.results()
+            self.begin(first, count)
         self.advance()
         return self.results()
+
+    def _run_fitted(self, fitted: FittedKernel) -> int:
+        while (status := call(fitted.advance, self.block.address, NEVER, NONE)) in (Status.GROW, Status.BREATHE):
+            self.attend(status)
+        return status
 
     def _grow(self) -> None:
         """Enlarge the pools that are nearly full."""

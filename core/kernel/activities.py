@@ -89,7 +89,10 @@ def join(floor: Floor, index: int, task: int) -> None:
     activity = floor.activities[task]
     station = floor.machines[activity.machine].station
     remove(floor.crews[worker.crew].free, floor.workers, index)
-    append(activity.helpers if worker.gain > 0 else activity.team, floor.workers, index)
+    if worker.gain > 0:
+        append(activity.helpers, floor.workers, index)
+    else:
+        append(activity.team, floor.workers, index)
     walk = walk_time(floor, worker, station)
     worker.activity = task
     worker.station = station
@@ -106,7 +109,10 @@ def dismiss(floor: Floor, index: int) -> None:
     worker = floor.workers[index]
     activity = floor.activities[worker.activity]
     crew = floor.crews[worker.crew]
-    remove(activity.helpers if worker.gain > 0 else activity.team, floor.workers, index)
+    if worker.gain > 0:
+        remove(activity.helpers, floor.workers, index)
+    else:
+        remove(activity.team, floor.workers, index)
     if worker.state == Duty.WORKING and worker.gain == 0:
         activity.present -= 1
     worker.activity = NONE

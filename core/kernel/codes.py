@@ -2,9 +2,11 @@
 
 from enum import IntEnum
 
+from floorsweep.core.compiler.rows import UNLIMITED
+
 NONE = -1  # no row
 OUTSIDE = -2  # in `Job.holder`: not yet on the floor
-NEVER = 1 << 62
+NEVER = UNLIMITED
 TICKS_PER_MINUTE = 60_000_000  # the clock counts microseconds
 TICKS_PER_HOUR = 60 * TICKS_PER_MINUTE
 TICKS_PER_DAY = 24 * TICKS_PER_HOUR
@@ -81,7 +83,6 @@ class Wait(IntEnum):
 class Action(IntEnum):
     """What an outsider can do between two steps of the kernel."""
 
-    NONE = 0
     ALARM = 1
     CHOOSE = 2
     ORDER = 3

@@ -137,7 +137,7 @@ def _review(floor: Floor, index: int) -> None:
 
 
 @inlined
-def take(floor: Floor, choice: int) -> None:
+def _take(floor: Floor, choice: int) -> None:
     """Carry out the decider's choice among the tasks listed; NONE is to wait."""
     worker = floor.decider
     if choice == NONE:
@@ -157,6 +157,12 @@ def take(floor: Floor, choice: int) -> None:
 
 
 @compiled
+def answer(floor: Floor, choice: int) -> None:
+    """Carry out an outsider's choice."""
+    _take(floor, choice)
+
+
+@compiled
 def _ask(floor: Floor, policy: Policy) -> None:
     """Pause for an outsider's choice."""
     show_tasks(floor, policy)
@@ -170,7 +176,7 @@ def _decide(floor: Floor, policy: Policy, worker: int) -> None:
     if floor.task_count >= policy.asks_from:
         _ask(floor, policy)
     else:
-        take(floor, 0 if floor.task_count == 1 else _best(floor, policy))
+        _take(floor, 0 if floor.task_count == 1 else _best(floor, policy))
 
 
 @inlined

@@ -9,9 +9,11 @@ from floorsweep.core.arrays import Floats
 from floorsweep.core.compiler.jit import compiled, inlined
 from floorsweep.core.compiler.primitives import signed, unsigned
 from floorsweep.core.kernel.codes import HORIZON, Family
+from floorsweep.core.kernel.reals import FRACTION_BITS, bits_of, exp, real_from
 from floorsweep.core.kernel.state import Dist, Floor
 
 _LAYERS = 256
+_JUST_BELOW_ONE = math.nextafter(1, 0)
 
 
 def _ziggurat(
@@ -45,7 +47,8 @@ def mix(seed: int, index: int) -> int:
 @inlined
 def uniform(bits: int) -> float:
     """In (0, 1), from the upper 52 bits."""
-    return (((bits >> 12) & ((1 << 52) - 1)) + 0.5) / (1 << 52)
+    fraction = (bits >> 12) & ((1 << FRACTION_BITS) - 1)
+    return real_from(bits_of(1.0) | fraction) - _JUST_BELOW_ONE
 
 
 @compiled
@@ -132,7 +135,7 @@ def _value(floor: Floor, dist: Dist, bits: int) -> float:
         return dist.a * (x if x < _EXP_X[layer + 1] else _exponential(bits))
     if dist.family == Family.LOGNORMAL:
         x = (2 * uniform(bits) - 1) * _NORMAL_X[layer]
-        return math.exp(dist.a + dist.b * (x if abs(x) < _NORMAL_X[layer + 1] else _normal(bits)))
+        return exp(dist.a + dist.b * (x if abs(x) < _NORMAL_X[layer + 1] else _normal(bits)))
     return _other(floor, dist, bits)
 
 

@@ -8,7 +8,7 @@ event there, its owner changes its own `due`; the entry is dropped when it surfa
 """
 
 from floorsweep.core.compiler.jit import compiled, inlined
-from floorsweep.core.compiler.primitives import pick
+from floorsweep.core.compiler.primitives import pair_below, pick
 from floorsweep.core.kernel.codes import NEVER, Event, Status
 from floorsweep.core.kernel.state import Entry, Floor
 
@@ -28,8 +28,8 @@ def clock_rows(machines: int) -> int:
 
 @inlined
 def _before(time: int, code: int, other: Entry) -> bool:
-    """By time, then by code. The sum takes the place of a branch, which the processor would often mispredict."""
-    return time < other.time + int(code < other.code)
+    """By time, then by code."""
+    return pair_below(time, code, other.time, other.code)
 
 
 @inlined
@@ -46,8 +46,9 @@ def clear_heap(floor: Floor) -> None:
 @inlined
 def _set_leaf(floor: Floor, leaf: int, time: int, code: int) -> None:
     clocks = floor.clocks
-    place = (len(clocks) >> 1) + leaf
-    while place > 1:
+    width = len(clocks) >> 1  # of the level. Counting by it lets a fitted kernel unroll the loop
+    place = width + leaf
+    while width > 1:
         rival = clocks[place ^ 1]
         wins = _before(time, code, rival)
         earlier_time = pick(wins, time, rival.time)
@@ -56,6 +57,7 @@ def _set_leaf(floor: Floor, leaf: int, time: int, code: int) -> None:
         time = earlier_time
         code = earlier_code
         place >>= 1
+        width >>= 1
     _write(clocks[1], time, code)
 
 

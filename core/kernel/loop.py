@@ -1,11 +1,10 @@
 """The event loop. It can stop between any two actions and go on later, since all it knows is in the floor."""
 
-from floorsweep.core.compiler.jit import compiled, entry, inlined
-from floorsweep.core.kernel.actions import carry_out
+from floorsweep.core.compiler.jit import compiled, inlined
 from floorsweep.core.kernel.activities import begin_working, refresh, stop_clock
-from floorsweep.core.kernel.codes import NEVER, NONE, Action, Event, Phase, Status, Total
+from floorsweep.core.kernel.codes import NEVER, NONE, Event, Phase, Status, Total
 from floorsweep.core.kernel.deadlock import circular_wait, mark_holders, standstill
-from floorsweep.core.kernel.dispatch import on_ripe, serve_crew, serve_station, take
+from floorsweep.core.kernel.dispatch import answer, on_ripe, serve_crew, serve_station
 from floorsweep.core.kernel.events import ASKED_FOR, ENTITY_BITS, clear_machine_clock, pop
 from floorsweep.core.kernel.flow import admit, on_transit
 from floorsweep.core.kernel.last_batches import start_any_batch, start_last_batch
@@ -164,33 +163,19 @@ def _run(floor: Floor, until: int) -> None:
 
 
 @compiled
-def resume(floor: Floor, until: int, choice: int) -> int:
-    """Run until a `Status` arises, and return it. `choice` answers a previous DECIDE.
-
-    If `floor.request` is set, only that is done, and an open decision stays open.
-    """
+def advance(address: int, until: int, choice: int) -> int:
+    """Run until a `Status` arises, and return it. `choice` answers a previous DECIDE."""
+    floor = floor_at(address)
     if floor.replication > floor.last_replication:
         return Status.DONE.value  # the results have no row for another
-    status = floor.status
-    action = floor.request.action
+    deciding = floor.status == Status.DECIDE
     floor.status = Status.RUNNING.value
-    if status == Status.DECIDE and action in (Action.NONE.value, Action.CHOOSE.value):
-        take(floor, choice)
+    if deciding:
+        answer(floor, choice)
     while True:
         if not floor.begun:
             reset(floor)
-        if action != Action.NONE:
-            carry_out(floor, floor.request)
-            floor.request.action = Action.NONE.value
-            outcome = floor.status
-            floor.status = Status.RUNNING.value if action == Action.CHOOSE else status
-            return outcome
         _run(floor, until)
         if floor.status != Status.DONE or floor.replication > floor.last_replication:
             return floor.status
         floor.status = Status.RUNNING.value
-
-
-@entry
-def advance(address: int, until: int, choice: int) -> int:
-    return resume(floor_at(address), until, choice)

@@ -5,7 +5,20 @@ Fields without a marker describe the plant. The others change, and `reset` follo
 """
 
 from floorsweep.core.compiler.primitives import opener
-from floorsweep.core.compiler.rows import Row, Table, derived, kept, scratch, starts, starts_as, starts_empty
+from floorsweep.core.compiler.rows import (
+    Amount,
+    AmountTable,
+    Data,
+    DataTable,
+    Row,
+    Table,
+    derived,
+    kept,
+    scratch,
+    starts,
+    starts_as,
+    starts_empty,
+)
 from floorsweep.core.kernel.codes import NEVER, NONE, Duty, Fate, Phase, Share, Stand, Wait
 
 
@@ -31,7 +44,7 @@ class Queue(Row):
 
 
 class Whole(Row):
-    value: int
+    value: Data
 
 
 class Real(Row):
@@ -41,7 +54,7 @@ class Real(Row):
 class Output(Row):
     """A number that the kernel writes for Python to read."""
 
-    value: float = scratch()
+    value: float = kept()
 
 
 class Seat(Row):
@@ -70,7 +83,7 @@ class Clock(Entry):
 
 class Dist(Row):
     family: int
-    mean: int
+    mean: Data
     a: float = 0
     b: float = 0
     c: float = 0
@@ -99,7 +112,7 @@ class Step(Row):
     gate: int
     shelf: int
     time: int
-    salt: int
+    salt: Data
     following: int
     rework_to: int
     scrap: float
@@ -113,7 +126,7 @@ class Product(Row):
     first_part: int
     parts: int
     group: int
-    salt: int
+    salt: Data
     threshold: float  # cumulative share
     first_batch_step: int  # in `indices`: where it, or any of its parts, waits for a batch to fill
     batch_steps: int
@@ -131,19 +144,19 @@ class Part(Row):
 class Booking(Row, packed=True):
     """A row of the order book, or a job that is on the floor at the start."""
 
-    arrival: int = 0
-    number: int = 0
-    product: int = 0
-    quantity: int
-    priority: int = 0
-    due: int = NEVER
-    step: int = NONE  # where the job stands; NONE for an order that has yet to enter. The rest is for such jobs
-    pallet: int = NONE
-    order: int = NONE  # its row in `orders`, which the jobs of one order share
+    arrival: Data = 0
+    number: Data = 0
+    product: Data = 0
+    quantity: Data
+    priority: Data = 0
+    due: Data = NEVER
+    step: Amount = NONE  # where the job stands; NONE for an order that has yet to enter. The rest is for such jobs
+    pallet: Amount = NONE
+    order: Amount = NONE  # its row in `orders`, which the jobs of one order share
     counted: bool = False
     stand: int = Stand.READY
-    machine: int = NONE
-    since: int = 0  # when it came to wait, or began to be processed
+    machine: Amount = NONE
+    since: Data = 0  # when it came to wait, or began to be processed
 
 
 class Order(Row):
@@ -221,8 +234,8 @@ class Station(Link):
 
     first_machine: int
     machines: int
-    buffer: int
-    transit: int = 0
+    buffer: Amount
+    transit: Amount = 0
     first_shelf: int
     shelves: int
     first_side_gate: int  # in `indices`: the gates of the steps for which it is one alternative
@@ -240,7 +253,7 @@ class Station(Link):
     unload: int
     batch_size: int = 1
     batch_min: int = 1
-    batch_wait: int = NEVER
+    batch_wait: Amount = NEVER
     takes_pallet: int
     frees_pallet: int
     calendar: int
@@ -249,6 +262,7 @@ class Station(Link):
     gauges: int
     x: float
     y: float
+    ignored: int = 0  # a bit for each `Note` that is not to be logged here
 
     keyed: bool = derived()  # its shelves are kept sorted
     in_order: bool = derived()  # it has no crew, and can always start the head of its one shelf
@@ -266,7 +280,6 @@ class Station(Link):
     next_pending: int = scratch()
     yielded: bool = starts(False)  # to the backlog, before it starts a batch
     last_start: int = starts(NONE)
-    ignored: int = kept()  # a bit for each `Note` that is not to be logged here
     stuck: bool = starts(False)
 
 
@@ -306,16 +319,16 @@ class Mode(Row):
     fate: int = Fate.RESUME
     first_outage: int = 0  # in `indices`: the start and the end of each
     outages: int = 0
-    first_service: int = NONE  # the time to it, on its own clock; NONE where that is random
-    salt: int = 0
+    first_service: Amount = NONE  # the time to it, on its own clock; NONE where that is random
+    salt: Data = 0
     dated: bool = False  # the study gives it a date or an age
     turn: float = 0  # maintenance: the share of its interval by which this machine follows the station's first
-    phase_salt: int = 0  # for a random first service
+    phase_salt: Data = 0  # for a random first service
     first_renewed: int = 0  # in `indices`: the modes that maintenance renews, counted from the machine's first
     renewed: int = 0
     busy_share: float = 1.0  # of its machine's time, where it renews a failure on the other clock
     down_at_start: bool = False
-    spent_at_start: int = 0  # down, or else up since the last repair
+    spent_at_start: Amount = 0  # down, or else up since the last repair
     age_known: bool = False  # otherwise it has been up for at least that long
 
     count: int = starts(0)
@@ -398,9 +411,9 @@ class Calendar(Row):
 class Pool(Row):
     """Pallets."""
 
-    count: int
+    count: Data
     station: int
-    return_time: int
+    return_time: Data
     gauges: int
 
     free: int = starts_as("count")
@@ -424,9 +437,11 @@ class Group(Row):
 
 
 class Bin(Row):
-    count: int = scratch()
-    low: int = scratch()
-    high: int = scratch()
+    """The bins are too many to restart, so those that a replication has used are emptied before the next."""
+
+    count: int = kept()
+    low: int = kept()
+    high: int = kept()
 
 
 class Task(Row):
@@ -452,10 +467,8 @@ class Notice(Row, packed=True):
 
 
 class Request(Row):
-    """An `Action` and its arguments."""
+    """The arguments of an `Action`, besides its subject."""
 
-    action: int = kept()
-    subject: int = kept()
     target: int = kept()
     time: int = kept()
     priority: int = kept()
@@ -465,27 +478,29 @@ class Request(Row):
 class Settings(Row, packed=True):
     """What describes the demand and the run as a whole."""
 
-    seed: int
+    seed: Data
     endless: bool
     external: bool  # outsiders bring all the orders
     on_offer: bool  # endless supply waits outside until a machine starts it
     interarrival: int
     quantity: int
-    due_after: int
+    due_after: Amount
     due_factor: float
-    wip_limit: int
+    wip_limit: Amount
     times_known: bool
     failure_event: int
-    warmup: int
-    length: int  # NEVER: until the order book is done
+    warmup: Data
+    length: Data  # NEVER: until the order book is done
     by_orders: bool  # warm-up and length count orders, not time
     dates_wait: bool  # the study's dates count from the window's start
-    drain: int  # NONE: the default
-    standing: int = 0  # the first so many rows of the book describe a real floor, at the start of a forecast
-    first_number: int = 0  # of the orders drawn
-    quiet_at_start: int = 0  # the time since its last arrival
+    drain: Data  # NONE: the default
+    standing: Amount = 0  # the first so many rows of the book describe a real floor, at the start of a forecast
+    first_number: Data = 0  # of the orders drawn
+    quiet_at_start: Data = 0  # the time since its last arrival
     suggests: bool = False  # each policy's own choice, for one who watches the decisions
-    margin: int  # the most rows that one action takes from a pool
+    listening: int = 0  # a bit for each `Note` to log
+    urgent: int = 0  # and for each to pause for
+    margin: Data  # the most rows that one action takes from a pool
 
 
 class Floor(Settings):
@@ -533,15 +548,12 @@ class Floor(Settings):
     task_count: int = scratch()
     task_rank: int = scratch()
     suggested: int = scratch()
-    listening: int = kept()  # a bit for each `Note` to log
-    urgent: int = kept()  # and for each to pause for
     logged: int = starts(0)
     logged_wip_limit: bool = starts(False)
     news: bool = starts(False)
     request: Request = kept()
 
     clocks: Table[Clock]
-    heap: Table[Entry]
     gauges: Table[Gauge]
     stations: Table[Station]
     machines: Table[Machine]
@@ -560,17 +572,18 @@ class Floor(Settings):
     parts: Table[Part]
     steps: Table[Step]
     dists: Table[Dist]
-    indices: Table[Whole]
-    reals: Table[Real]
-    book: Table[Booking]
     groups: Table[Group]
     bins: Table[Bin]
-    orders: Table[Order]
-    jobs: Table[Job]
-    tasks: Table[Task]
-    views: Table[Output]  # what an outsider sees of the tasks
-    log: Table[Notice]
-    results: Table[Output]
+    indices: DataTable[Whole]
+    reals: DataTable[Real]
+    book: AmountTable[Booking]
+    heap: DataTable[Entry]
+    orders: DataTable[Order]
+    jobs: DataTable[Job]
+    tasks: DataTable[Task]
+    views: DataTable[Output]  # what an outsider sees of the tasks
+    log: DataTable[Notice]
+    results: DataTable[Output]
 
 
 floor_at = opener(Floor)

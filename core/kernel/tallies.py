@@ -6,6 +6,7 @@ import numpy as np
 
 from floorsweep.core.compiler.jit import inlined
 from floorsweep.core.kernel.codes import NEVER, NONE
+from floorsweep.core.kernel.reals import FRACTION_BITS, bits_of
 from floorsweep.core.kernel.state import Floor, Order
 
 # Delivery times go into 64 bins per doubling, from a millisecond up. Each bin keeps its extremes.
@@ -42,8 +43,8 @@ def due_date(floor: Floor, order: Order) -> int:
 @inlined
 def _bin_of(time: int) -> int:
     """The leading bits of a float grow with its logarithm."""
-    exponent_and_mantissa = np.float64(time).view(np.int64) >> (52 - _BIN_BITS)
-    return max(int(exponent_and_mantissa) - ((1023 + _LOWEST_POWER) << _BIN_BITS), 0)
+    exponent_and_mantissa = bits_of(float(time)) >> (FRACTION_BITS - _BIN_BITS)
+    return max(exponent_and_mantissa - ((1023 + _LOWEST_POWER) << _BIN_BITS), 0)
 
 
 @inlined

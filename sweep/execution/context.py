@@ -9,8 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from floorsweep.core.analysis.metrics import Metrics
-from floorsweep.core.engine.lockstep import compile_lockstep
-from floorsweep.core.engine.simulation import compile_kernel
+from floorsweep.core.engine.machine_code import compile_kernel
 from floorsweep.core.errors import InputError
 from floorsweep.core.model.factory import Factory
 from floorsweep.sweep.execution.evaluator import metrics_of
@@ -64,9 +63,11 @@ class RunContext:
         with ExitStack() as stack:
             display = stack.enter_context(Display(options.progress))
             executor = Executor(study, options.workers, options.cluster, display)
+            executor.varies = command in ("sweep", "optimize")
             stack.enter_context(folder.claimed(study, command))
             stack.callback(executor.close)
-            _compile(study, display)
+            if isinstance(study.base_model, Factory):
+                compile_kernel(display.compiling)
             started = time.monotonic()
             if not folder.read_manifest().has_run_pilots:
                 PilotRuns(study, command, folder, executor, display).run()
@@ -104,10 +105,3 @@ class RunContext:
     def elapsed(self) -> float:
         """Seconds since the pilot runs began."""
         return time.monotonic() - self.started
-
-
-def _compile(study: Study, display: Display) -> None:
-    if isinstance(study.base_model, Factory):
-        compile_kernel(display.compiling)
-    if study.devices:
-        compile_lockstep(lambda: display.stage("Compiling the kernel for networks, once for this machine", slow=True))

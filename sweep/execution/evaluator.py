@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from floorsweep.agents.own_model import run_model
-from floorsweep.agents.plant_run import PlantRun, RawResults
+from floorsweep.agents.plant_run import RawResults
 from floorsweep.agents.python_files import load
 from floorsweep.core.analysis.measures import GROWTH
 from floorsweep.core.analysis.metrics import Metrics
@@ -15,10 +15,12 @@ from floorsweep.core.analysis.overload import keeps_growing
 from floorsweep.core.analysis.readings import Readings
 from floorsweep.core.arrays import Floats
 from floorsweep.core.capacity.bounds import exceeds_capacity
-from floorsweep.core.engine.simulation import compile_kernel
+from floorsweep.core.engine.fitting import FittedKernel
+from floorsweep.core.engine.machine_code import compile_kernel
 from floorsweep.core.errors import Deadlock, InputError, SimulationError, shown
 from floorsweep.core.model.factory import Factory
 from floorsweep.sweep.execution.design_plants import DesignPlants
+from floorsweep.sweep.execution.kernel_choice import KernelChoice
 from floorsweep.sweep.execution.prepared_plant import PreparedPlant
 from floorsweep.sweep.storage.replications import Failure, Outcome, ReplicationRange, RunConditions
 from floorsweep.sweep.study.space import Design
@@ -40,9 +42,16 @@ class Evaluator:
         self._readings = study.readings
         self._own_model = lru_cache(1)(lambda design: study.model(study.space.changes(design)))
         self._plants: DesignPlants | None = None
+        self.kernels: KernelChoice | None = None
         if isinstance(study.base_model, Factory):
             compile_kernel()
             self._plants = DesignPlants(study, study.base_model)
+            self.kernels = KernelChoice(study, self._plants)
+
+    @property
+    def fitted(self) -> FittedKernel | None:
+        """The kernel that is fitted to the study's plant, once that has been taken up."""
+        return self.kernels.fitted if self.kernels else None
 
     def metrics(self, conditions: RunConditions) -> Metrics:
         return metrics_of(self._readings, conditions)
@@ -119,8 +128,7 @@ class Evaluator:
         """Run the replications, and raise if one fails."""
         design, first, count = replications
         if self._plants is not None:
-            plant = self.plant(design, conditions)
-            return PlantRun(plant.simulation, plant.participants).replicate(first, count)
+            return self.plant(design, conditions).run().replicate(first, count, self.fitted)
         own = self._own_model(design)
         assert isinstance(own, OwnModel)
         function = load(own.model.python, self.study.files)

@@ -17,6 +17,7 @@ from floorsweep.agents.networks import NO_GPU, cupy_if_present
 from floorsweep.core.errors import InputError
 from floorsweep.sweep.execution import cluster
 from floorsweep.sweep.execution.evaluator import Evaluator
+from floorsweep.sweep.execution.kernel_choice import Outlook
 from floorsweep.sweep.execution.progress import Display
 from floorsweep.sweep.execution.worker import Answer, ray_task, timed
 from floorsweep.sweep.storage.versions import build
@@ -62,6 +63,7 @@ class Executor:
         self.on_ray = False
         self.seconds: float | None = None  # per replication
         self.expected = 0  # replications still to come
+        self.varies = False  # whether they are of other designs than the base
         self._workers = workers
         self._address = address
         self._display = display
@@ -109,6 +111,11 @@ class Executor:
         yield from self._map_on_threads(calls, meanwhile)
         if self.on_ray:
             yield from self._map_on_ray(calls, meanwhile)
+
+    @property
+    def _outlook(self) -> Outlook:
+        """A study that has run longer than it expects to go on is taken to be halfway."""
+        return Outlook(max(self.expected * (self.seconds or 0), self._worked), self.varies)
 
     @property
     def _is_serial(self) -> bool:
@@ -166,7 +173,7 @@ class Executor:
     def _run_here(self, call: Call) -> Answer:
         if not hasattr(self._thread_state, "evaluator"):
             self._thread_state.evaluator = Evaluator(self.study)
-        return timed(self._thread_state.evaluator, call.function, call.arguments)
+        return timed(self._thread_state.evaluator, call.function, call.arguments, self._outlook)
 
     def _map_on_threads(self, calls: Iterator[Call], meanwhile: Callable[[], object]) -> Iterator[tuple[Call, Any]]:
         """Ends early, leaving the other calls, once Ray has been started."""
@@ -221,7 +228,7 @@ class Executor:
 
         def submit(call: Call) -> None:
             call.attempts -= 1
-            message = pickle.dumps((call.function, call.arguments))
+            message = pickle.dumps((call.function, call.arguments, self._outlook))
             running[self._remote.remote(build(), self._study_key, self._shipped_study, message)] = call
 
         while True:

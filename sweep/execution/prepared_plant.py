@@ -35,6 +35,10 @@ class PreparedPlant:
         self.simulation.set_warmup(warmup)
         return self
 
+    def run(self) -> PlantRun:
+        """A run on the simulation itself."""
+        return PlantRun(self.simulation, self.participants)
+
     def fresh_run(self, observer: Observer | None = None) -> PlantRun:
         """A run on a copy of the simulation, which leaves this one as it is."""
         return PlantRun(self.simulation.copy(), self.participants, observer)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from floorsweep.agents.time_limit import Watchdog
 from floorsweep.sweep.execution.evaluator import Evaluator
+from floorsweep.sweep.execution.kernel_choice import Outlook
 
 _PATH_AT_IMPORT = sys.path.copy()  # before any study's folder is put in front
 _evaluators: dict[str, Evaluator] = {}  # in a Ray worker: that of its latest study
@@ -20,7 +21,9 @@ class Answer(NamedTuple):
     waited: float  # of those, off the processor: in a thread, mostly for Python's lock
 
 
-def timed(evaluator: Evaluator, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Answer:
+def timed(evaluator: Evaluator, function: Callable[..., Any], arguments: tuple[Any, ...], outlook: Outlook) -> Answer:
+    if evaluator.kernels:
+        evaluator.kernels.update(outlook)
     start = time.perf_counter()
     processor_start = time.thread_time()
     result = function(evaluator, *arguments)
@@ -37,8 +40,8 @@ def serve(key: str, study: list[Any], call: bytes) -> Answer:
         Watchdog.expendable = True
         _evaluators.clear()
         _evaluators[key] = Evaluator(pickle.loads(ray.get(study[0])))
-    function, arguments = pickle.loads(call)
-    return timed(_evaluators[key], function, arguments)
+    function, arguments, outlook = pickle.loads(call)
+    return timed(_evaluators[key], function, arguments, outlook)
 
 
 def ray_task(is_private: bool) -> Callable[..., Answer | str]:

@@ -4,7 +4,7 @@ from contextlib import closing
 from pathlib import Path
 from uuid import uuid4
 
-from floorsweep.core.engine.simulation import compile_kernel
+from floorsweep.core.engine.machine_code import compile_kernel
 from floorsweep.core.errors import InputError
 from floorsweep.core.times import minutes
 from floorsweep.sweep.execution.progress import Display

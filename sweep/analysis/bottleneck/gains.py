@@ -69,7 +69,7 @@ def _replicate(
         factory = study.model(changes)
         assert isinstance(factory, Factory) and study.readings
         plant = PreparedPlant(factory, study.files).with_warmup(conditions.warmup)
-        results, _ = plant.fresh_run().replicate(first, count)
+        results, _ = plant.fresh_run().replicate(first, count, evaluator.fitted)
     except InputError:
         return "invalid"
     except Deadlock:

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from math import inf
 
-from floorsweep.core.engine.simulation import compile_kernel
+from floorsweep.core.engine.machine_code import compile_kernel
 from floorsweep.core.errors import InputError, SimulationError
 from floorsweep.sweep.storage.folder import Folder
 from floorsweep.sweep.study.study import Study

@@ -6,7 +6,8 @@ import sys
 import numpy as np
 from helpers import line
 
-from floorsweep.core.engine.simulation import Simulation, compile_kernel
+from floorsweep.core.engine.machine_code import compile_kernel
+from floorsweep.core.engine.simulation import Simulation
 from floorsweep.core.kernel.codes import Status
 from floorsweep.sweep.study.study import Study
 
@@ -21,9 +22,11 @@ def test_a_simulation_that_has_ended_stays_ended():
 def test_the_kernel_is_compiled_once_however_it_is_first_called():
     compile_kernel()
     script = (
-        "from floorsweep.core.engine.simulation import Simulation, advance\n"
+        "from floorsweep.core.compiler import program\n"
+        "from floorsweep.core.engine.simulation import Simulation, call\n"
         "from floorsweep.sweep.study.study import Study\n"
+        "program.backend.object_code = None\n"
         "Simulation(Study('one-shift').base_model).replicate(0, 1)\n"
-        "print(len(advance.stats.cache_hits), len(advance.stats.cache_misses))"
+        "print(len(call.stats.cache_hits), len(call.stats.cache_misses))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["1", "0"]

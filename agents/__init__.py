@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from floorsweep.agents.ready_agents import EasyFirst, Planner, Responder, Teammate
     from floorsweep.agents.vehicles import Vehicle
     from floorsweep.agents.worker import Worker
-    from floorsweep.core.engine.decisions import Task
+    from floorsweep.core.engine.tasks import Task
 
 _EXPORTS = {
     "floorsweep.agents.actions": ("AddOrder", "Help", "Leave", "Start", "Stop", "Take"),
@@ -21,7 +21,7 @@ _EXPORTS = {
     "floorsweep.agents.ready_agents": ("EasyFirst", "Planner", "Responder", "Teammate"),
     "floorsweep.agents.vehicles": ("Vehicle",),
     "floorsweep.agents.worker": ("Worker",),
-    "floorsweep.core.engine.decisions": ("Task",),
+    "floorsweep.core.engine.tasks": ("Task",),
 }
 __all__ = [
     "AddOrder",

@@ -1,7 +1,7 @@
 """Calling users' code, so that what it does, and what goes wrong in it, is put down to the right actor."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from floorsweep.agents.faults import described
 from floorsweep.agents.worker import Worker
@@ -24,10 +24,14 @@ class Caller:
         self.actor = actor
         try:
             return function(*arguments)
-        except SimulationError:
-            raise
         except (Exception, SystemExit) as error:
-            raise self.fault(actor, f"raised {described(error)}") from error
+            self.blame(actor, error)
+
+    def blame(self, actor: object, error: BaseException) -> NoReturn:
+        """Raise the error that ends the replication, for one that the actor's code has raised."""
+        if isinstance(error, SimulationError):
+            raise error
+        raise self.fault(actor, f"raised {described(error)}") from error
 
     def fault(self, actor: object, problem: str) -> SimulationError:
         """The error that ends the replication."""

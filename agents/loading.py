@@ -1,16 +1,18 @@
 """Loading and checking the agent classes, the model class and the processes that a plant names."""
 
 import inspect
+from dataclasses import replace
 from typing import Any
 
 import floorsweep.agents.ready_agents as ready_agents
 from floorsweep.agents.model import FloorModel
 from floorsweep.agents.python_files import READY_AGENTS, load
 from floorsweep.agents.roster import Process, Role
+from floorsweep.agents.scores import argument_names
 from floorsweep.agents.vehicles import Vehicle
 from floorsweep.agents.worker import Worker
 from floorsweep.core.engine.names import Names
-from floorsweep.core.errors import InputError, Place, at, unknown
+from floorsweep.core.errors import InputError, at, unknown
 from floorsweep.core.kernel.codes import NONE
 from floorsweep.core.model.factory import Factory
 from floorsweep.core.model.policies import Policy
@@ -23,25 +25,34 @@ def load_roles(factory: Factory, files: Files) -> list[Role]:
     """Those of the stations' dispatchers, and then those of the crews' members."""
     plant = factory.plant
     roles = []
-    for index, (name, station) in enumerate(plant.stations.items()):
-        policy = factory.policies[index]
-        place: Place = ("stations", name, "dispatch") if station.dispatch else ("dispatch",)
-        with at(*place):
-            agent_class = _agent_class(policy, files, drives=False)
-        if agent_class is not None:
-            roles.append(Role(name, crew=None, row=NONE, policy=index, agent_class=agent_class, params=policy.params))
+    for index, name in enumerate(plant.stations):
+        if role := _role(factory, index, files, drives=False):
+            roles.append(replace(role, name=name))
     workers = Names(factory).workers
     for index, crew in enumerate(plant.crews, start=len(plant.stations)):
-        policy = factory.policies[index]
-        with at("crews", crew, "policy"):
-            agent_class = _agent_class(policy, files, drives=crew in factory.fleets)
-        if agent_class is not None:
-            roles += [
-                Role(worker.name, crew, row, policy=index, agent_class=agent_class, params=policy.params)
-                for row, worker in enumerate(workers)
-                if worker.crew == crew
-            ]
+        if role := _role(factory, index, files, drives=crew in factory.fleets):
+            own = [(row, worker) for row, worker in enumerate(workers) if worker.crew == crew]
+            roles += [replace(role, name=worker.name, crew=crew, row=row) for row, worker in own]
     return roles
+
+
+def _role(factory: Factory, index: int, files: Files, drives: bool) -> Role | None:
+    """What the agents under one policy have in common. None where the policy needs no agent."""
+    policy = factory.policies[index]
+    if not policy.agent and not drives:
+        return None
+    with at(*factory.place_of_policy(index)):
+        agent_class = _agent_class(policy, files, drives)
+    scores = policy.is_outside and not policy.network and _only_scores(agent_class)
+    return Role("", crew=None, row=NONE, policy=index, agent_class=agent_class, params=policy.params, scores=scores)
+
+
+def _only_scores(agent_class: Any) -> bool:
+    """A class that chooses by itself may use a method named `score` as it likes."""
+    if agent_class.choose is not Worker.choose or agent_class.choose_quickly is not Worker.choose_quickly:
+        return False
+    method = getattr(agent_class, "score", None)
+    return inspect.isfunction(method) and len(inspect.signature(method).parameters) == 2
 
 
 def load_model_class(factory: Factory, files: Files) -> type[FloorModel]:
@@ -85,11 +96,12 @@ def _process(reference: str, params: dict[str, Any], files: Files) -> Process:
 
 
 def _agent_class(policy: Policy, files: Files, drives: bool) -> Any:
-    """None where the policy needs no agent."""
     if not policy.agent:
-        return Vehicle if drives else None
+        return Vehicle
     base = Vehicle if drives else Worker
-    agent_class = _subclass(policy.agent, base, policy.params, files)
+    taken = policy.parsed_formula.params if policy.parsed_formula else argument_names(policy, files)
+    own_params = {name: value for name, value in policy.params.items() if name not in taken}
+    agent_class = _subclass(policy.agent, base, own_params, files)
     if issubclass(agent_class, Vehicle) and not drives:
         raise InputError(f"{policy.agent} is a vehicle, and there is no `trip` for it. Add one to its stations.")
     return agent_class

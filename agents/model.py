@@ -26,8 +26,8 @@ from floorsweep.agents.traffic import Traffic
 from floorsweep.agents.turns import Turns
 from floorsweep.agents.vehicles import Vehicle
 from floorsweep.agents.worker import Worker
-from floorsweep.core.engine.decisions import Task
 from floorsweep.core.engine.simulation import Simulation
+from floorsweep.core.engine.tasks import Task
 from floorsweep.core.errors import shown
 from floorsweep.core.kernel.codes import NEVER, NONE, TICKS_PER_MINUTE, Action
 from floorsweep.core.times import minutes, ticks
@@ -159,8 +159,16 @@ class FloorModel(mesa.Model):  # type: ignore[misc]
 
     def snapshot(self) -> Snapshot:
         """A copy of the floor, the agents' attributes and the timers, for `rollback`."""
+        self.simulation.decisions.sheet.take_back()
         parts = [self._caller, self._timers, self._subscriptions, self._proposals, self._deciders, self._turns]
-        fixtures: list[object] = [self.factory, self.state, self.env, self._roster, self._observer]
+        fixtures: list[object] = [
+            self.factory,
+            self.simulation.decisions,
+            self.state,
+            self.env,
+            self._roster,
+            self._observer,
+        ]
         fixtures += [waiting.deliver for waiting in self._subscriptions.of_processes()]  # these belong to SimPy
         return Snapshot(self, self.simulation, parts, fixtures)
 

@@ -17,7 +17,6 @@ from floorsweep.core.arrays import Floats
 from floorsweep.core.engine.decisions import PendingDecision
 from floorsweep.core.engine.lockstep import squashed
 from floorsweep.core.errors import SimulationError
-from floorsweep.core.kernel.codes import TICKS_PER_MINUTE
 from floorsweep.core.model.factory import Factory
 from floorsweep.core.model.policies import Network
 
@@ -55,7 +54,7 @@ class Scorer:
     """Scores tasks with one network. The lowest score wins."""
 
     def __init__(self, network: Network) -> None:
-        self.scale = network.scale * TICKS_PER_MINUTE
+        self.scale = network.scale
         self.feature_count = len(network.features)
         self._network = network
 

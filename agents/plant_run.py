@@ -68,7 +68,7 @@ class PlantRun:
         return status
 
     def _decide(self) -> int:
-        decision = self.simulation.pending_decision()
+        decision = self.simulation.decisions.pending()
         network = self._participants.networks.get(decision.policy)
         choice = decision.suggested if network is None else network.pick(decision)
         if self._observer is None:

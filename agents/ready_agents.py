@@ -1,13 +1,17 @@
 """Ready agents. A study names them without a file, as in `{agent: Responder, params: {on_failure: help}}`."""
 
 from math import inf
+from operator import attrgetter
 from statistics import fmean
 
 from floorsweep.agents.actions import Help, Leave
 from floorsweep.agents.events import FAILURE_PRIORITY, Event, checked_names
 from floorsweep.agents.worker import Worker
-from floorsweep.core.engine.decisions import Task
 from floorsweep.core.engine.floor_reader import MachineView
+from floorsweep.core.engine.tasks import Task
+
+_TIME = attrgetter("time")
+_WAITED = attrgetter("waited")
 
 
 class EasyFirst(Worker):
@@ -16,10 +20,12 @@ class EasyFirst(Worker):
     patience = inf
 
     def choose(self, tasks: list[Task]) -> Task:
-        oldest = max(tasks, key=lambda task: task.waited)
+        if len(tasks) == 1:
+            return tasks[0]
+        oldest = max(tasks, key=_WAITED)
         if oldest.waited > self.patience:
             return oldest
-        return min(tasks, key=lambda task: task.time)
+        return min(tasks, key=_TIME)
 
 
 class Responder(Worker):
@@ -112,13 +118,13 @@ class Planner(Worker):
     options = 3
 
     def choose(self, tasks: list[Task]) -> Task:
-        options = sorted(tasks, key=lambda task: task.time)[: int(self.options)]
+        options = sorted(tasks, key=_TIME)[: int(self.options)]
         if len(options) == 1:
             return options[0]
         return min(options, key=self._cost)
 
     def choose_quickly(self, tasks: list[Task]) -> Task:
-        return min(tasks, key=lambda task: task.time)
+        return min(tasks, key=_TIME)
 
     def _cost(self, task: Task) -> float:
         costs = []

@@ -17,6 +17,7 @@ class Role:
     policy: int  # in `Factory.policies`
     agent_class: Any
     params: dict[str, Any]
+    scores: bool  # the kernel chooses for it, by its `score` method
 
 
 @dataclass(frozen=True)
@@ -32,5 +33,6 @@ class Roster:
     """All replications share it, so nothing in it changes."""
 
     networks: dict[int, Scorer]  # by policy
+    attributes: dict[int, list[str]] = field(default_factory=dict)  # by policy: those that a `score` method reads
     roles: list[Role] = field(default_factory=list)  # dispatchers first, and all in the study's order
     processes: dict[str, Process] = field(default_factory=dict)

@@ -73,14 +73,16 @@ class Turns:
         simulation = self._simulation
         timers = self._timers
         self._set_alarm(min(timers.next_time(), next_process))
+        self._deciders.share_attributes()
         choice = NONE
+        timers_before = timers.added
         while (status := simulation.advance(end, choice)) == _DECIDE:
-            timers_before = timers.added
             choice = self._deciders.decide()
             if self._proposals.pending or timers.added != timers_before:  # the agent did more than choose
                 simulation.act(Action.CHOOSE, subject=choice)
                 self._proposals.commit()
                 self._set_alarm(timers.next_time())
+                timers_before = timers.added
         return status
 
     def _set_alarm(self, time: int) -> None:

@@ -4,7 +4,7 @@ import networkx
 
 from floorsweep.agents.events import Event
 from floorsweep.agents.worker import Worker
-from floorsweep.core.engine.decisions import Task
+from floorsweep.core.engine.tasks import Task
 from floorsweep.core.kernel.codes import Action
 
 _A_MOMENT = 1e-7  # minutes: long enough for the decisions of this instant to be made

@@ -13,9 +13,9 @@ from floorsweep.agents.events import Event
 from floorsweep.agents.proposals import Proposal
 from floorsweep.agents.state import State
 from floorsweep.agents.traffic import Traffic
-from floorsweep.core.engine.decisions import Task
 from floorsweep.core.engine.floor_reader import MachineView
 from floorsweep.core.engine.simulation import Simulation
+from floorsweep.core.engine.tasks import Task
 from floorsweep.core.kernel.codes import NONE
 from floorsweep.core.model.factory import Factory
 

@@ -142,7 +142,8 @@ def _mixed_time(choices, mean):
 def _mixed_policy(choices):
     unsortable = {"weights": {"time": 1, "waited": -0.2, "next_queue": 2}}
     sortable = {"weights": {"setup": 3, "due": 0.1}}
-    return choices.pick(*RULES, unsortable, sortable)
+    formulas = [{"formula": "time / work_left"}, {"formula": "max(slack, time) - next_free if wip > 3 else age"}]
+    return choices.pick(*RULES, unsortable, sortable, *formulas)
 
 
 def _mixed_station(choices, names):

@@ -66,7 +66,8 @@ class Accessors:
         if fact.line:
             return _on_line(fact, fact.line)
         load = ["%bits = load i64, ptr %cell", _alias(place)]
-        if place.field.role is Role.DESCRIBES:
+        # The general kernel reads so many describing fields that LLVM gains nothing by holding them in registers.
+        if place.is_extent or (place.field.role is Role.DESCRIBES and not self.shape.is_general):
             load.append("!invariant.load !{}")
         if fact != ANYTHING:
             load.append(f"!range !{{i64 {fact.low}, i64 {fact.high + 1}}}")

@@ -42,12 +42,13 @@ class _Fragment(JITCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
     def needed(self) -> list[Any]:
-        """The libraries of all that it calls, directly or through others. Fragments come first."""
+        """The libraries of all that it calls, directly or through others, in the order in which to link them."""
         found = list(dict.fromkeys(self._linking_libraries))
         for library in found:  # which grows as it is read
             if isinstance(library, _Fragment):
                 found += [other for other in dict.fromkeys(library._linking_libraries) if other not in found]
-        return sorted(found, key=lambda library: not isinstance(library, _Fragment))
+        # The linker leaves out a helper or an accessor that nothing calls yet.
+        return sorted(found, key=lambda library: type(library) is not _Fragment)
 
     def linked_with(self, libraries: Sequence[Any]) -> ModuleRef:
         module: ModuleRef = self._final_module.clone()
@@ -72,7 +73,7 @@ class _GeneralAccessors(_Fragment):
 def general_accessors(root: str) -> Any:
     """A library for Numba to link."""
     library = _GeneralAccessors(cpu_target.target_context.codegen(), root)
-    library.add_llvm_module(parsed(Accessors(Shape.general(ROW_CLASSES[root]))))
+    library._final_module = parsed(Accessors(Shape.general(ROW_CLASSES[root])))
     return library
 
 
@@ -174,9 +175,15 @@ def entry(function: F) -> F:
         ) from None
 
 
-def load(function: Any, signature: str) -> None:
-    """Load an entry's machine code, or make it. Other processes on this machine wait for that, then load it."""
-    if config.DISABLE_JIT or function.signatures:
-        return
-    with FileLock(Path(function.stats.cache_path, "compiling.lock")):
-        function.compile(sigutils.normalize_signature(signature)[0])  # in the form under which a call seeks it
+def load(function: F, signature: str) -> F:
+    """Load an entry's machine code, or make it. Other processes on this machine wait for that, then load it.
+
+    The function that is returned takes only these types, and so is quicker to call.
+    """
+    if config.DISABLE_JIT:
+        return function
+    dispatcher: Any = function
+    if not dispatcher.overloads:
+        with FileLock(Path(dispatcher.stats.cache_path, "compiling.lock")):
+            dispatcher.compile(sigutils.normalize_signature(signature)[0])  # in the form under which a call seeks it
+    return cast(F, next(iter(dispatcher.overloads.values())).entry_point)

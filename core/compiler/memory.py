@@ -90,9 +90,9 @@ class Block:
         return Block(self.kind, self.memory.copy())
 
     def resized(self, sizes: Mapping[str, int]) -> "Block":
-        """A copy in which the named tables have grown to these sizes."""
+        """A copy in which the named tables have at least these sizes."""
         tables = self.kind.tables()
-        grown = Block.zeros(self.kind, {name: sizes.get(name, len(self[name])) for name in tables})
+        grown = Block.zeros(self.kind, {name: max(sizes.get(name, 0), len(self[name])) for name in tables})
         for name in self.kind.fields:
             if name in tables:
                 cells = self[name].view(np.int64)

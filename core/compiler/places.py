@@ -15,6 +15,7 @@ class Place(NamedTuple):
     table: str | None  # None in the root row
     cell: int  # from the start of the table's row, or of the root row
     field: Field
+    is_extent: bool = False
 
 
 def within(path: str, name: str) -> str:
@@ -56,6 +57,6 @@ def _extents(root: type[Row]) -> Iterator[Place]:
         details = {"address": Detail.NOTHING, "size": declared.detail, "start": start}
         for offset, part in enumerate(EXTENT.names or ()):
             field = Field(part, int, offset, Role.DESCRIBES, None, details[part])
-            yield Place(extent_path(table, part), None, declared.cell + offset, field)
+            yield Place(extent_path(table, part), None, declared.cell + offset, field, is_extent=True)
         if declared.detail is not Detail.VALUE:
             start = Detail.NOTHING

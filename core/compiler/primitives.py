@@ -1,5 +1,6 @@
 """The few operations that Numba cannot translate. Each is a plain function, with its compiled form below it."""
 
+import ctypes
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -110,6 +111,21 @@ def opener(kind: type[R]) -> Callable[[int], R]:
     type_callable(root_at)(lambda _: lambda address: RowType(kind.__name__, path=""))
     lower_builtin(root_at, types.Integer)(emit)
     return root_at
+
+
+def address_of(row: Row) -> int:
+    """Of a row of a table."""
+    return ctypes.addressof(row)  # type: ignore[arg-type]
+
+
+@type_callable(address_of)  # type: ignore[untyped-decorator]
+def _address_type(_: Any) -> Any:
+    return lambda row: types.int64
+
+
+@lower_builtin(address_of, RowType)  # type: ignore[untyped-decorator]
+def _address_of(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.ptrtoint(builder.extract_value(arguments[0], 0), WORD)
 
 
 def plain_address(function: Callable[..., int]) -> int:

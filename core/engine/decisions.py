@@ -1,174 +1,114 @@
 """A decision for which the kernel has paused: who decides, and among which tasks."""
 
-import struct
-from math import inf
-
-import numpy as np
+from typing import NamedTuple
 
 from floorsweep.core.arrays import Floats
 from floorsweep.core.compiler.memory import Block, cell_of
-from floorsweep.core.compiler.rows import CELL
+from floorsweep.core.engine.machine_code import compile_kernel
 from floorsweep.core.engine.names import Names
-from floorsweep.core.kernel.codes import NEVER, NONE, TICKS_PER_MINUTE, Phase
+from floorsweep.core.engine.sheets import Sheet
+from floorsweep.core.engine.tasks import KINDS, Task
+from floorsweep.core.kernel.codes import ALL_COLUMNS, NONE, Fact
 from floorsweep.core.kernel.state import Floor
-from floorsweep.core.kernel.task_views import TASK_FACTS
-from floorsweep.core.model.factory import Factory
-from floorsweep.core.model.policies import FEATURES
-
-Cells = tuple[float, ...]  # of one task: its facts, then the features that the policy measures
+from floorsweep.core.kernel.task_views import FIRST_FEATURE_COLUMN, SCORE_COLUMN
 
 _DECIDER = cell_of(Floor, "decider")
+_ASKED = cell_of(Floor, "asked")
+_SHOWN = cell_of(Floor, "shown")
 _TASK_COUNT = cell_of(Floor, "task_count")
 _SUGGESTED = cell_of(Floor, "suggested")
-_STATION = TASK_FACTS.index("station")
-_ORDER = TASK_FACTS.index("order")
-_PRODUCT = TASK_FACTS.index("product")
-_PRIORITY = TASK_FACTS.index("priority")
-_DUE = TASK_FACTS.index("due")
-_PHASE = TASK_FACTS.index("phase")
-_KINDS = {NONE: "job", **{phase.value: phase.name.lower() for phase in Phase}}
 
 
-class TaskFacts:
-    """What is known of a task under any policy. A fact is worked out only when it is read, since most never are."""
-
-    __slots__ = ("_cells", "_names")
-
-    def __init__(self, cells: Cells, names: Names) -> None:
-        self._cells = cells
-        self._names = names
-
-    def __deepcopy__(self, memo: object) -> "TaskFacts":
-        return self
-
-    @property
-    def station(self) -> str:
-        return self._names.stations[int(self._cells[_STATION])]
-
-    @property
-    def order(self) -> int:
-        """The order's number, by which ties go."""
-        return int(self._cells[_ORDER])
-
-    @property
-    def order_name(self) -> str:
-        return self._names.order(self.order)
-
-    @property
-    def product(self) -> str | None:
-        """None for work without a job, such as a repair."""
-        if self._cells[_PRODUCT] == NONE:
-            return None
-        return self._names.products[int(self._cells[_PRODUCT])]
-
-    @property
-    def priority(self) -> int:
-        if self._cells[_PRODUCT] == NONE:
-            return 0
-        return int(self._cells[_PRIORITY])
-
-    @property
-    def due(self) -> float:
-        """In minutes on the clock; infinite where there is no due date."""
-        if self._cells[_DUE] >= NEVER:
-            return inf
-        return self._cells[_DUE] / TICKS_PER_MINUTE
-
-    @property
-    def kind(self) -> str:
-        """`job`, or the work that calls: `repair`, `setup`, `load`, `process` or `unload`."""
-        return _KINDS[int(self._cells[_PHASE])]
+def dispatcher_number(policy: int) -> int:
+    """A number for a station's own policy that no worker has."""
+    return -1 - policy
 
 
-def _feature(name: str) -> float:
-    """A property that reads this feature, in minutes. To a type checker it is the number itself."""
-    cell = len(TASK_FACTS) + FEATURES.index(name)
-    return property(lambda task: task._cells[cell] / TICKS_PER_MINUTE)  # type: ignore[return-value]
+class TaskFacts(NamedTuple):
+    """As a `Task` has them."""
+
+    kind: str
+    station: str
+    order_name: str
+    product: str | None
 
 
-class Task(TaskFacts):
-    """Something that an agent can pick. It has every feature of docs/policies.md as an attribute."""
-
-    __slots__ = ()
-
-    time = _feature("time")
-    waited = _feature("waited")
-    age = _feature("age")
-    slack = _feature("slack")
-    work_left = _feature("work_left")
-    steps_left = _feature("steps_left")
-    next_time = _feature("next_time")
-    queue = _feature("queue")
-    next_queue = _feature("next_queue")
-    winq = _feature("winq")
-    blocking = _feature("blocking")
-    starving = _feature("starving")
-    setup = _feature("setup")
-    walk = _feature("walk")
-    critical_ratio = _feature("critical_ratio")
-    atc = _feature("atc")
-    covert = _feature("covert")
-
-    def __repr__(self) -> str:
-        return f"Task({self.kind} at {self.station}, order {self.order_name}, {self.time:g} min)"
-
-
-class PendingDecision:
+class PendingDecision(NamedTuple):
     """The answer to it is the position of one of its tasks, which come in tie order, or NONE to wait."""
 
-    __slots__ = ("_format", "_names", "_tasks", "policy", "suggested", "worker")
-
-    def __init__(
-        self, worker: int, policy: int, suggested: int, tasks: bytes, task_format: struct.Struct, names: Names
-    ) -> None:
-        self.worker = worker  # NONE where a station decides
-        self.policy = policy  # in `Factory.policies`, where a station's policy has the station's own number
-        self.suggested = suggested  # the choice of the policy's rule or weights, if it has any
-        self._tasks = tasks
-        self._format = task_format
-        self._names = names
+    worker: int  # NONE where a station decides
+    policy: int  # in `Factory.policies`, where a station's policy has the station's own number
+    suggested: int  # the policy's own choice, if the kernel can make it
+    rows: Floats  # one for each task
+    names: Names
 
     @property
     def decider(self) -> str:
         """The name of the worker, or else of the station."""
         if self.worker == NONE:
-            return self._names.stations[self.policy]
-        return self._names.workers[self.worker].name
+            return self.names.stations[self.policy]
+        return self.names.workers[self.worker].name
 
     def facts(self) -> list[TaskFacts]:
-        return [TaskFacts(cells, self._names) for cells in self._format.iter_unpack(self._tasks)]
+        names = self.names
+        codes = self.rows[:, [Fact.KIND, Fact.STATION, Fact.ORDER, Fact.PRODUCT]].astype(int)
+        found = []
+        for kind, station, order, product in codes.tolist():
+            product_name = None if product == NONE else names.products[product]
+            found.append(TaskFacts(KINDS[kind], names.stations[station], names.order(order), product_name))
+        return found
 
     def features(self) -> Floats:
-        """In clock ticks, with a row for each task and a column for each of the policy's `terms`."""
-        return np.frombuffer(self._tasks).reshape(-1, self._format.size // CELL)[:, len(TASK_FACTS) :]
+        """In minutes, with a row for each task and a column for each of the policy's `terms`."""
+        return self.rows[:, FIRST_FEATURE_COLUMN:]
 
-    def tasks(self) -> list[Task]:
-        """Only for a policy under which an agent chooses, since no other measures every feature."""
-        tasks = []
-        for cells in self._format.iter_unpack(self._tasks):  # for a few tasks, quicker than a comprehension
-            tasks.append(Task(cells, self._names))
-        return tasks
+    def scores(self) -> Floats:
+        """After `Simulation.show_choices`."""
+        return self.rows[:, SCORE_COLUMN]
 
 
 class DecisionReader:
-    """Reads pending decisions from raw memory, since an agent may be asked millions of times."""
+    """Reads a simulation's open decision. It takes raw memory, which is several times quicker than NumPy."""
 
-    def __init__(self, factory: Factory, names: Names) -> None:
+    def __init__(self, block: Block, names: Names) -> None:
         self._names = names
-        stations = len(factory.plant.stations)
-        crews = {crew: stations + index for index, crew in enumerate(factory.plant.crews)}
-        self._policy_of_worker = [crews[worker.crew] for worker in names.workers]
-        self._formats = [struct.Struct(f"{len(TASK_FACTS) + len(policy.terms)}d") for policy in factory.policies]
-        self._block: Block | None = None
+        self._sheets: dict[int, Sheet] = {}  # by their columns
+        self.sheet = Sheet(1, 1, names, self._all_columns)  # of the tasks that were lent last
+        self.follow(block)
 
-    def read(self, block: Block) -> PendingDecision:
-        if block is not self._block:
-            self._block = block
-            self._views = block["views"].view("u1").data
-            self._stations = block["tasks"]["station"].data
-        cells = block.cells
-        worker = cells[_DECIDER]
-        policy = self._stations[0] if worker == NONE else self._policy_of_worker[worker]
-        task_format = self._formats[policy]
-        tasks = self._views[: task_format.size * cells[_TASK_COUNT]].tobytes()
-        return PendingDecision(worker, policy, cells[_SUGGESTED], tasks, task_format, self._names)
+    def follow(self, block: Block) -> None:
+        """The simulation's state now lies in this block."""
+        self._block = block
+        self._cells = block.cells
+        self._views = block["views"].view("u1").data
+
+    def decider(self) -> int:
+        """The worker's row or, where a station decides, `dispatcher_number` of its policy."""
+        worker = self._cells[_DECIDER]
+        return dispatcher_number(self._cells[_ASKED]) if worker == NONE else worker
+
+    def pending(self) -> PendingDecision:
+        cells = self._cells
+        return PendingDecision(cells[_DECIDER], cells[_ASKED], cells[_SUGGESTED], self._all_columns(), self._names)
+
+    def tasks(self) -> list[Task]:
+        """For an agent. Call `sheet.take_back` before the floor changes."""
+        count = self._cells[_TASK_COUNT]
+        columns = self._cells[_SHOWN]
+        sheet = self._sheets.get(columns)
+        if sheet is None or sheet.room < count:
+            sheet = self._sheets[columns] = Sheet(columns, 2 * count, self._names, self._all_columns)
+        self.sheet = sheet
+        return sheet.lend(self._views, count)
+
+    def _all_columns(self, wanted: int | None = None) -> Floats:
+        """Of the open decision. The `wanted` one is shown in all later decisions under its policy."""
+        block = self._block
+        if wanted is not None:
+            block["policies"]["shown"][self._cells[_ASKED]] |= 1 << wanted
+        if self._cells[_SHOWN] != ALL_COLUMNS:
+            compile_kernel().show_columns(block.address, ALL_COLUMNS, 0)
+        count = self._cells[_TASK_COUNT]
+        width = FIRST_FEATURE_COLUMN + int(block["policies"]["terms"][self._cells[_ASKED]])
+        rows: Floats = block["views"]["value"][: count * width].reshape(count, width).copy()
+        return rows

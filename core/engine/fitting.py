@@ -16,14 +16,14 @@ from numba import config
 
 from floorsweep.core.compiler.conformity import Conformity
 from floorsweep.core.compiler.shape import Shape
-from floorsweep.core.engine.machine_code import program
+from floorsweep.core.engine.machine_code import entry_at, program
 
 
 class FittedKernel:
     """It runs whole replications in which no outsider acts or decides, and keeps up only the fields that it needs."""
 
-    def __init__(self, shape: Shape, advance: int) -> None:
-        self.advance = advance
+    def __init__(self, shape: Shape, code: int) -> None:
+        self.advance = entry_at(code)
         self.fits = Conformity(shape)
 
 
@@ -41,8 +41,8 @@ class Fitting:
         if config.DISABLE_JIT:
             return None
         with self._guard:
-            if self._kernel is None and (advance := program().fitted(self.shape)):
-                self._kernel = FittedKernel(self.shape, advance)
+            if self._kernel is None and (code := program().fitted(self.shape)):
+                self._kernel = FittedKernel(self.shape, code)
             return self._kernel
 
     def start(self) -> None:

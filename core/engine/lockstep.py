@@ -12,11 +12,11 @@ import numpy as np
 from floorsweep.core.arrays import Floats, Ints
 from floorsweep.core.compiler.jit import compiled, entry, inlined, load
 from floorsweep.core.compiler.primitives import call_at
-from floorsweep.core.engine.machine_code import GENERAL
+from floorsweep.core.engine.machine_code import compile_kernel
 from floorsweep.core.engine.simulation import Simulation
 from floorsweep.core.kernel.codes import NEVER, NONE, Status
 from floorsweep.core.kernel.state import Floor, floor_at
-from floorsweep.core.kernel.task_views import TASK_FACTS
+from floorsweep.core.kernel.task_views import FIRST_FEATURE_COLUMN
 
 _INPUT_GRID = 2.0**14
 _MOST_LANES = 64
@@ -30,7 +30,7 @@ _FIRST_INPUT = 1  # the row of its first task, or NONE if it has no decision amo
 class TaskScorer(Protocol):
     """A network. Of a decision's tasks, the one with the lowest score is chosen."""
 
-    scale: float  # for `squashed`, in clock ticks
+    scale: float  # for `squashed`, in minutes
     feature_count: int
 
     def __call__(self, inputs: Floats) -> Floats:
@@ -53,19 +53,12 @@ def _lowest(scores: Floats, first: int, count: int) -> int:
 
 
 @inlined
-def _deciding_policy(floor: Floor) -> int:
-    if floor.decider == NONE:
-        return floor.stations[floor.tasks[0].station].policy
-    return floor.crews[floor.workers[floor.decider].crew].policy
-
-
-@inlined
 def _gather(floor: Floor, scales: Floats, inputs: Floats, policies: Ints, first: int) -> None:
     """Write the inputs of the floor's decision, and the policy that is to score them, from row `first` on."""
-    policy = _deciding_policy(floor)
+    policy = floor.asked
     terms = floor.policies[policy].terms
     for task in range(floor.task_count):
-        cell = task * (len(TASK_FACTS) + terms) + len(TASK_FACTS)
+        cell = task * (FIRST_FEATURE_COLUMN + terms) + FIRST_FEATURE_COLUMN
         for term in range(terms):
             inputs[first + task, term] = squashed(floor.views[cell + term].value, scales[policy])
         inputs[first + task, terms] = 1.0
@@ -135,7 +128,7 @@ class _Lockstep:
         self._make_room(_FIRST_ROOM)
 
     def run(self) -> None:
-        advance = GENERAL.advance
+        advance = compile_kernel().code["advance"]
         scores = np.zeros(0)
         while True:
             rows, needs_attention = _step(advance, self._lanes, scores, self._scales, self._inputs, self._policies)

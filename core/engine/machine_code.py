@@ -1,7 +1,7 @@
 """The kernel's machine code, and how Python calls it."""
 
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -13,42 +13,45 @@ from floorsweep.core.compiler.program import Program
 from floorsweep.core.kernel.actions import act
 from floorsweep.core.kernel.loop import advance
 from floorsweep.core.kernel.state import Floor
+from floorsweep.core.kernel.task_views import show_columns
 
-_ENTRIES = (advance, act)
-_addresses: dict[str, int] = {}  # of the general kernel's entries, by name
+Entry = Callable[[int, int, int], int]  # it takes the address of a block first, and runs without Python's lock
+_ENTRIES = (advance, act, show_columns)
 
 
 @entry
-def call(code: int, address: int, first: int, second: int) -> int:
-    """Run an entry of the kernel on the block at this address, without Python's lock."""
+def _call(code: int, address: int, first: int, second: int) -> int:
     return call_at(code, (address, first, second))
+
+
+def entry_at(code: int) -> Entry:
+    """The entry of a kernel whose machine code is at this address."""
+    return partial(load(_call, "int64, int64, int64, int64"), code)
 
 
 @cache
 def program() -> Program:
-    return Program(Floor, _ENTRIES, cache=Path(cast(Any, call).stats.cache_path))
+    return Program(Floor, _ENTRIES, cache=Path(cast(Any, _call).stats.cache_path))
 
 
-def compile_kernel(on_compile: Callable[[], object] = lambda: None) -> dict[str, int]:
-    """Load the general kernel, or make it, and return its entries. `on_compile` is called if it must be made."""
-    if config.DISABLE_JIT:
-        return {function.__name__: plain_address(function) for function in _ENTRIES}
-    if not _addresses:
-        load(call, "int64, int64, int64, int64")
-        _addresses.update(program().general(on_compile))
-    return _addresses
+class GeneralKernel:
+    """It runs any plant."""
+
+    def __init__(self, on_compile: Callable[[], object]) -> None:
+        if config.DISABLE_JIT:
+            self.code = {function.__name__: plain_address(function) for function in _ENTRIES}
+        else:
+            self.code = program().general(on_compile)
+        self.advance = entry_at(self.code["advance"])
+        self.act = entry_at(self.code["act"])
+        self.show_columns = entry_at(self.code["show_columns"])
 
 
-class _GeneralKernel:
-    """It runs any plant. Each attribute is the address of that entry, for `call`."""
-
-    @cached_property
-    def advance(self) -> int:
-        return compile_kernel()["advance"]
-
-    @cached_property
-    def act(self) -> int:
-        return compile_kernel()["act"]
+_loaded: list[GeneralKernel] = []
 
 
-GENERAL = _GeneralKernel()
+def compile_kernel(on_compile: Callable[[], object] = lambda: None) -> GeneralKernel:
+    """Load the general kernel, or make it. `on_compile` is called if it must be made."""
+    if not _loaded:
+        _loaded.append(GeneralKernel(on_compile))
+    return _loaded[0]

@@ -1,6 +1,7 @@
 """Driving the kernel from Python: running replications, acting between its steps, and growing its pools."""
 
 import struct
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple, NewType
 
@@ -12,11 +13,13 @@ from floorsweep.core.compiler.rows import CELL
 from floorsweep.core.compiler.shape import Shape
 from floorsweep.core.engine.audit import audit
 from floorsweep.core.engine.deadlocks import describe_deadlock, describe_endless_instant
-from floorsweep.core.engine.decisions import DecisionReader, PendingDecision
+from floorsweep.core.engine.decisions import DecisionReader
 from floorsweep.core.engine.fitting import FittedKernel
 from floorsweep.core.engine.layout import lay_out, pool_sizes
-from floorsweep.core.engine.machine_code import GENERAL, call
+from floorsweep.core.engine.machine_code import compile_kernel
 from floorsweep.core.engine.names import Names
+from floorsweep.core.engine.scoring.calls import Call, Score, with_calls
+from floorsweep.core.engine.scoring.failures import describe_missing_score
 from floorsweep.core.errors import Deadlock, SimulationError
 from floorsweep.core.kernel.codes import HORIZON, NEVER, NONE, Action, Status
 from floorsweep.core.kernel.results import row_width
@@ -53,8 +56,25 @@ class Simulation:
 
     def __init__(self, factory: Factory, block: Block | None = None) -> None:
         self.factory = factory
-        self.block = block or lay_out(factory)
+        self._block = block or lay_out(factory)
+        self._kernel = compile_kernel()
+        self._calls: Mapping[int, Call] = {}  # by policy
         self._width = row_width(len(self.block["gauges"]), len(self.block["groups"]))
+
+    @property
+    def block(self) -> Block:
+        return self._block
+
+    @block.setter
+    def block(self, block: Block) -> None:
+        self._block = block
+        if "decisions" in vars(self):
+            self.decisions.follow(block)
+
+    @cached_property
+    def decisions(self) -> DecisionReader:
+        """It reads the decision for which `advance` has returned `Status.DECIDE`."""
+        return DecisionReader(self.block, self.names)
 
     @cached_property
     def names(self) -> Names:
@@ -62,7 +82,9 @@ class Simulation:
 
     def copy(self) -> "Simulation":
         """A simulation that goes on from the same state by itself."""
-        return Simulation(self.factory, self.block.copy())
+        twin = Simulation(self.factory, self.block.copy())
+        twin._calls = self._calls
+        return twin
 
     def checkpoint(self) -> Checkpoint:
         """The present state, to come back to."""
@@ -98,6 +120,10 @@ class Simulation:
         self.block.root["warmup"] = HORIZON
         self.block.root["length"] = HORIZON
         self.block.root["by_orders"] = False
+
+    def use_scores(self, scores: Mapping[int, Score]) -> None:
+        """Let the policies with these numbers call compiled functions."""
+        self.block, self._calls = with_calls(self.block, scores)
 
     def show_choices(self) -> None:
         """Keep no buffer sorted, and pause at every real choice. The results stay the same."""
@@ -143,14 +169,6 @@ class Simulation:
         """Whether the kernel waits for the answer to a decision."""
         return bool(self.block.root["status"] == Status.DECIDE)
 
-    def pending_decision(self) -> PendingDecision:
-        """The decision for which `advance` has returned `Status.DECIDE`."""
-        return self._decisions.read(self.block)
-
-    @cached_property
-    def _decisions(self) -> DecisionReader:
-        return DecisionReader(self.factory, self.names)
-
     def shape(self) -> Shape:
         """Of the plant, as it is described now."""
         return Shape.of(self.block)
@@ -177,10 +195,10 @@ class Simulation:
 
         `choice` answers the pending decision, if there is one.
         """
-        status = call(GENERAL.advance, self.block.address, until, choice)
+        status = self._kernel.advance(self._block.address, until, choice)
         while status not in _HANDLED_BY_CALLER:
             self.attend(status)
-            status = call(GENERAL.advance, self.block.address, until, NONE)
+            status = self._kernel.advance(self.block.address, until, NONE)
         return status
 
     def act(
@@ -192,9 +210,14 @@ class Simulation:
         cells[_TIME] = time
         cells[_PRIORITY] = priority
         _REAL.pack_into(cells, _GAIN * CELL, gain)
-        status = call(GENERAL.act, self.block.address, int(action), subject)
+        status = self._kernel.act(self.block.address, action, subject)
         if status != _RUNNING:
             self.attend(status)
+
+    def set_attributes(self, policy: int, values: Sequence[float]) -> None:
+        """Give a policy's function the attributes that it reads: those of the first agent, then of the second..."""
+        rows = self._calls[policy]
+        self.block["instructions"]["value"][rows.first_attribute : rows.first_number] = values
 
     def take_times_from(self, other: "Simulation") -> None:
         """From now on, draw every time from the other's distributions. See `differs_only_in_times`."""
@@ -206,6 +229,8 @@ class Simulation:
             self._grow()
         elif status == Status.DEADLOCK:
             raise self._failure(describe_deadlock(self.factory.plant, self.block), Deadlock)
+        elif status == Status.NO_SCORE:
+            raise self._failure(describe_missing_score(self.factory, self.block, self._calls))
         elif status == Status.ENDLESS_INSTANT:
             raise self._failure(describe_endless_instant(self.factory.plant, self.block))
 
@@ -228,7 +253,7 @@ class Simulation:
         return self.results()
 
     def _run_fitted(self, fitted: FittedKernel) -> int:
-        while (status := call(fitted.advance, self.block.address, NEVER, NONE)) in (Status.GROW, Status.BREATHE):
+        while (status := fitted.advance(self.block.address, NEVER, NONE)) in (Status.GROW, Status.BREATHE):
             self.attend(status)
         return status
 

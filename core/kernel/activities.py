@@ -5,6 +5,7 @@ from floorsweep.core.kernel.chains import append, remove
 from floorsweep.core.kernel.codes import NEVER, NONE, Duty, Event, Note, Phase, Share
 from floorsweep.core.kernel.event_log import note
 from floorsweep.core.kernel.events import clear_machine_clock, schedule, set_machine_clock, wake_crew, wake_station
+from floorsweep.core.kernel.free_workers import set_free, set_unfree, speed_at
 from floorsweep.core.kernel.state import Activity, Floor, Machine, Worker
 from floorsweep.core.kernel.tallies import count, shift
 
@@ -27,6 +28,7 @@ def restate(floor: Floor, index: int) -> None:
     if idle != machine.idle:
         machine.idle = idle
         if idle:
+            machine.freed = floor.now
             append(station.idle, floor.machines, index)
         else:
             remove(station.idle, floor.machines, index)
@@ -58,11 +60,6 @@ def set_duty(floor: Floor, index: int, state: int) -> None:
 
 
 @inlined
-def speed_at(floor: Floor, worker: Worker, station: int) -> float:
-    return floor.reals[worker.speeds + station].value
-
-
-@inlined
 def walk_time(floor: Floor, worker: Worker, station: int) -> int:
     """Along the aisles, which run parallel to the axes."""
     pace = floor.crews[worker.crew].pace
@@ -88,7 +85,7 @@ def join(floor: Floor, index: int, task: int) -> None:
     worker = floor.workers[index]
     activity = floor.activities[task]
     station = floor.machines[activity.machine].station
-    remove(floor.crews[worker.crew].free, floor.workers, index)
+    set_unfree(floor, index)
     if worker.gain > 0:
         append(activity.helpers, floor.workers, index)
     else:
@@ -119,7 +116,7 @@ def dismiss(floor: Floor, index: int) -> None:
     worker.due = NEVER
     worker.gain = 0.0
     if worker.on_shift:
-        append(crew.free, floor.workers, index)
+        set_free(floor, index)
         set_duty(floor, index, Duty.IDLE.value)
         wake_crew(floor, worker.crew)
     else:

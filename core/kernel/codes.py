@@ -7,6 +7,7 @@ from floorsweep.core.compiler.rows import UNLIMITED
 NONE = -1  # no row
 OUTSIDE = -2  # in `Job.holder`: not yet on the floor
 NEVER = UNLIMITED
+ALL_COLUMNS = -1  # of `views`, with a bit for each
 TICKS_PER_MINUTE = 60_000_000  # the clock counts microseconds
 TICKS_PER_HOUR = 60 * TICKS_PER_MINUTE
 TICKS_PER_DAY = 24 * TICKS_PER_HOUR
@@ -26,6 +27,7 @@ class Status(IntEnum):
     DEADLOCK = 6
     ENDLESS_INSTANT = 7
     ALARM = 8  # it is an outsider's turn: the log has news, or the time asked for has come
+    NO_SCORE = 9  # a formula or a function has given none; see `Floor.unscored`
 
 
 class Event(IntEnum):
@@ -209,14 +211,60 @@ class Feature(IntEnum):
     WORK_LEFT = 4
     SLACK = 5
     STEPS_LEFT = 6
-    NEXT_TIME = 7
-    QUEUE = 8
-    SETUP = 9
-    WALK = 10
-    BLOCKING = 11
-    CRITICAL_RATIO = 12
-    WINQ = 13
-    NEXT_QUEUE = 14
-    STARVING = 15
-    ATC = 16
-    COVERT = 17
+    TOTAL_WORK = 7
+    TOTAL_STEPS = 8
+    QUANTITY = 9
+    NEXT_TIME = 10  # the last that is of the job alone
+    QUEUE = 11
+    SETUP = 12
+    WALK = 13
+    BLOCKING = 14
+    CRITICAL_RATIO = 15
+    WINQ = 16
+    NEXT_QUEUE = 17
+    STARVING = 18
+    ATC = 19
+    COVERT = 20
+    NEXT_FREE = 21
+    QUEUE_WORK = 22  # this and the later ones are of the station or the plant
+    MACHINE_IDLE = 23
+    UTILIZATION = 24
+    WIP = 25
+    NOW = 26
+
+
+class Fact(IntEnum):
+    """What agents and `score` functions know of a task besides."""
+
+    STATION = 0
+    ORDER = 1
+    PRODUCT = 2
+    PRIORITY = 3
+    DUE = 4  # on the clock
+    KIND = 5  # the `Phase` of the work that calls, or NONE for a job to start
+
+
+class Operation(IntEnum):
+    """What an `Instruction` does. Unless said otherwise, its a, b and c are the rows whose results it works on."""
+
+    NUMBER = 0  # it is never run, and Python sets its result
+    FEATURE = 1  # feature a, in minutes
+    FACT = 2  # fact a
+    OWN = 3  # the result in row a for a crew's first worker, b rows further for the second, and so on
+    CALL = 4  # the function at address a, which reads its arguments from row b on
+    ADD = 5
+    SUBTRACT = 6
+    MULTIPLY = 7
+    DIVIDE = 8
+    POWER = 9
+    CHOOSE = 10  # b if a is not 0, and otherwise c
+    MIN = 11
+    MAX = 12
+    LESS = 13
+    AT_MOST = 14
+    EQUAL = 15
+    NEGATE = 16
+    ABS = 17
+    EXP = 18
+    SQRT = 19
+    LOG = 20

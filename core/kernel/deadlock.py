@@ -1,9 +1,9 @@
 """Finding out that jobs can never move again, and which stations hold them."""
 
 from floorsweep.core.compiler.jit import compiled
-from floorsweep.core.kernel.activities import speed_at
 from floorsweep.core.kernel.codes import NEVER, NONE, Phase, Total
 from floorsweep.core.kernel.dispatch import startable
+from floorsweep.core.kernel.free_workers import speed_at
 from floorsweep.core.kernel.orders import is_finite
 from floorsweep.core.kernel.state import Floor, Job, Station
 

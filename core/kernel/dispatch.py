@@ -3,14 +3,15 @@
 from math import inf
 
 from floorsweep.core.compiler.jit import compiled, inlined
-from floorsweep.core.kernel.activities import join, refresh, speed_at
+from floorsweep.core.kernel.activities import join, refresh
 from floorsweep.core.kernel.brackets import bracket_winner, enter_bracket
 from floorsweep.core.kernel.chains import append, head, remove
 from floorsweep.core.kernel.codes import NEVER, NONE, Phase, Share, Status
 from floorsweep.core.kernel.events import wake_crew, wake_station
-from floorsweep.core.kernel.features import score
 from floorsweep.core.kernel.flow import let_in
+from floorsweep.core.kernel.free_workers import next_able, speed_at, unpark
 from floorsweep.core.kernel.operations import start
+from floorsweep.core.kernel.scores import score
 from floorsweep.core.kernel.state import Crew, Floor, Policy, Shelf, Station
 from floorsweep.core.kernel.tallies import shift
 from floorsweep.core.kernel.task_views import show_tasks, wins_tie
@@ -106,7 +107,7 @@ def _best(floor: Floor, policy: Policy) -> int:
     lowest = inf
     for index in range(floor.task_count):
         value = score(floor, policy, floor.tasks[index], floor.decider)
-        if value == lowest and wins_tie(floor, floor.tasks[index], floor.tasks[best]):
+        if value == lowest and index != best and wins_tie(floor, floor.tasks[index], floor.tasks[best]):
             best = index
         best = index if value < lowest else best
         lowest = min(value, lowest)
@@ -126,6 +127,8 @@ def _review(floor: Floor, index: int) -> None:
     station.ready = chained
     if crew.bracket != NONE and enter_bracket(floor, crew, station):
         chained = False
+    if station.parked and not chained:
+        unpark(floor, crew, index)
     if station.chained != chained:
         station.chained = chained
         if chained:
@@ -163,18 +166,21 @@ def answer(floor: Floor, choice: int) -> None:
 
 
 @compiled
-def _ask(floor: Floor, policy: Policy) -> None:
-    """Pause for an outsider's choice."""
+def _ask(floor: Floor, index: int) -> None:
+    """Pause for an outsider's choice, under the policy with this index."""
+    policy = floor.policies[index]
+    floor.asked = index
     show_tasks(floor, policy)
     floor.suggested = _best(floor, policy) if floor.suggests else NONE
     floor.status = Status.DECIDE.value
 
 
 @inlined
-def _decide(floor: Floor, policy: Policy, worker: int) -> None:
+def _decide(floor: Floor, index: int, worker: int) -> None:
+    policy = floor.policies[index]
     floor.decider = worker
     if floor.task_count >= policy.asks_from:
-        _ask(floor, policy)
+        _ask(floor, index)
     else:
         _take(floor, 0 if floor.task_count == 1 else _best(floor, policy))
 
@@ -212,7 +218,7 @@ def serve_station(floor: Floor) -> None:
         floor.task_rank = NEVER
         _list_jobs(floor, index)
         if floor.task_count > 0:
-            _decide(floor, floor.policies[station.policy], NONE)
+            _decide(floor, station.policy, NONE)
 
 
 @inlined
@@ -228,21 +234,11 @@ def _list_for(floor: Floor, crew: Crew, worker: int, winner: int) -> None:
         index = floor.stations[index].next
 
 
-@compiled
-def _next_unlike(floor: Floor, worker: int) -> int:
-    """The next free worker with other skills."""
-    skills = floor.workers[worker].speeds
-    while worker != NONE and floor.workers[worker].speeds == skills:
-        worker = floor.workers[worker].next
-    return worker
-
-
 @inlined
 def serve_crew(floor: Floor) -> None:
     """The worker who has been free longest picks a task."""
     crew = floor.crews[floor.pending_crew]
     worker = crew.asking
-    policy = floor.policies[crew.policy]
     winner = bracket_winner(floor, crew)
     if worker == NONE or (crew.ready.size + crew.calls.size == 0 and winner == NONE):
         floor.pending_crew = crew.next_pending
@@ -256,6 +252,6 @@ def serve_crew(floor: Floor) -> None:
     if floor.task_count == 0:
         _list_for(floor, crew, worker, winner)
     if floor.task_count > 0:
-        _decide(floor, policy, worker)
+        _decide(floor, crew.policy, worker)
     else:
-        crew.asking = NONE if crew.alike else _next_unlike(floor, worker)
+        crew.asking = NONE if crew.alike else next_able(floor, crew, worker)

@@ -4,9 +4,9 @@ import math
 
 from floorsweep.core.compiler.jit import compiled, inlined
 from floorsweep.core.kernel.activities import walk_time
-from floorsweep.core.kernel.codes import NEVER, NONE, TICKS_PER_MINUTE, Feature, Phase
-from floorsweep.core.kernel.routes import known_time
-from floorsweep.core.kernel.state import Floor, Job, Policy, Station, Task, Term
+from floorsweep.core.kernel.codes import NEVER, NONE, TICKS_PER_MINUTE, Feature, Phase, Share, Total
+from floorsweep.core.kernel.routes import known_time, route_work
+from floorsweep.core.kernel.state import Floor, Job, Policy, Station, Task
 from floorsweep.core.kernel.tallies import due_date
 
 FAR = 1e9 * TICKS_PER_MINUTE  # how far off the due date is when there is none
@@ -73,22 +73,13 @@ def job_feature(floor: Floor, feature: int, job: Job, now: int) -> float:
         return _until_due(floor, job, now) - job.time - job.work_after
     if feature == Feature.STEPS_LEFT:
         return float((job.steps_after + 1) * TICKS_PER_MINUTE)
+    if feature == Feature.TOTAL_WORK:
+        return float(route_work(floor, job.seed, job.product))
+    if feature == Feature.TOTAL_STEPS:
+        return float(floor.products[job.product].steps * TICKS_PER_MINUTE)
+    if feature == Feature.QUANTITY:
+        return float(floor.orders[job.order].quantity * TICKS_PER_MINUTE)
     return 0.0 if job.following == NONE else float(known_time(floor, job.seed, job.following))
-
-
-@compiled
-def _steady_feature(floor: Floor, feature: int, job: Job) -> float:
-    return job_feature(floor, feature, job, 0)
-
-
-@inlined
-def queue_key(floor: Floor, term: Term, job: Job) -> float:
-    """A job's place on a sorted shelf."""
-    if term.feature == Feature.WAITED:
-        return term.weight * -job.since
-    if term.feature <= Feature.NEXT_TIME:
-        return term.weight * _steady_feature(floor, term.feature, job)
-    return 0.0
 
 
 @compiled
@@ -108,9 +99,51 @@ def _urgency(floor: Floor, feature: int, policy: Policy, job: Job, station: Stat
     return -chance_of_being_late * TICKS_PER_MINUTE / time
 
 
+@compiled
+def _utilization(floor: Floor, station: Station) -> float:
+    busy = floor.gauges[station.gauges + Share.BUSY.value].area
+    for index in range(station.first_machine, station.first_machine + station.machines):
+        if floor.machines[index].state == Share.BUSY:
+            busy += floor.now - floor.machines[index].since
+    return busy / station.machines / max(floor.now, 1)
+
+
+@compiled
+def _until_free(floor: Floor, station: Station) -> int:
+    """By the times that policies see. Work that has overrun them, or stands still, is taken to end at once."""
+    if station.idle.size > 0:
+        return 0
+    soonest = NEVER
+    for index in range(station.first_machine, station.first_machine + station.machines):
+        activity = floor.activities[index]
+        left = 0
+        if activity.due != NEVER:
+            is_processing = activity.phase == Phase.PROCESS
+            planned = floor.jobs[floor.machines[index].timed].time if is_processing else floor.dists[activity.dist].mean
+            done = activity.drawn - int((activity.due - floor.now) * activity.speed + 0.5)
+            left = max(planned - done, 0)
+        soonest = min(soonest, left)
+    return soonest
+
+
+@compiled
+def _surroundings(floor: Floor, feature: int, station: Station) -> float:
+    if feature == Feature.QUEUE_WORK:
+        return float(station.work)
+    if feature == Feature.MACHINE_IDLE:
+        return 0.0 if station.idle.size == 0 else float(floor.now - floor.machines[station.idle.first].freed)
+    if feature == Feature.UTILIZATION:
+        return _utilization(floor, station) * TICKS_PER_MINUTE
+    if feature == Feature.WIP:
+        return float(floor.gauges[Total.WIP.value].level * TICKS_PER_MINUTE)
+    return float(floor.now)
+
+
 @inlined
 def measure(floor: Floor, feature: int, policy: Policy, task: Task, worker: int) -> float:
     station = floor.stations[task.station]
+    if feature >= Feature.QUEUE_WORK:
+        return _surroundings(floor, feature, station)
     if feature == Feature.QUEUE:
         return float(station.waiting * TICKS_PER_MINUTE)
     if feature == Feature.BLOCKING:
@@ -138,18 +171,13 @@ def measure(floor: Floor, feature: int, policy: Policy, task: Task, worker: int)
             return 0.0
         ahead = floor.stations[floor.steps[job.following].station]
         return float(ahead.work if feature == Feature.WINQ else ahead.places * TICKS_PER_MINUTE)
+    if feature == Feature.NEXT_FREE:
+        if job.following == NONE:
+            return 0.0
+        return float(_until_free(floor, floor.stations[floor.steps[job.following].station]))
     if feature == Feature.STARVING:
         if job.following == NONE:
             return float(TICKS_PER_MINUTE)
         ahead = floor.stations[floor.steps[job.following].station]
         return TICKS_PER_MINUTE * ahead.machines / (2 * ahead.machines - ahead.idle.size + ahead.places)
     return _urgency(floor, feature, policy, job, station) * TICKS_PER_MINUTE
-
-
-@inlined
-def score(floor: Floor, policy: Policy, task: Task, worker: int) -> float:
-    total = 0.0
-    for index in range(policy.first_term, policy.first_term + policy.terms):
-        term = floor.terms[index]
-        total += term.weight * measure(floor, term.feature, policy, task, worker)
-    return total

@@ -6,10 +6,10 @@ from floorsweep.core.kernel.chains import append, head, precedes, pull, push, re
 from floorsweep.core.kernel.codes import NEVER, NONE, OUTSIDE, Event, Note, Share, Status
 from floorsweep.core.kernel.event_log import note
 from floorsweep.core.kernel.events import schedule, wake_station
-from floorsweep.core.kernel.features import queue_key
 from floorsweep.core.kernel.orders import backlog_gate, draw_order, enter, is_finite, launch_parts, launch_unit
 from floorsweep.core.kernel.pallets import free_pallet
 from floorsweep.core.kernel.routes import known_time, take_step
+from floorsweep.core.kernel.scores import queue_key
 from floorsweep.core.kernel.state import Floor, Job, Station
 from floorsweep.core.kernel.tallies import shift
 
@@ -49,7 +49,7 @@ def lift(floor: Floor, index: int) -> None:
 @inlined
 def _shelve(floor: Floor, station: Station, job: Job, index: int) -> None:
     """A job is ready to be started."""
-    job.key = queue_key(floor, station.sort_by, job)
+    job.key = queue_key(floor, station, index)
     push(floor.shelves[job.shelf].jobs, floor.jobs, index, station.keyed)
     note(floor, Note.QUEUE.value, job.station, NONE, index, NONE, -job.rank)
     station.waiting += 1

@@ -176,6 +176,8 @@ def advance(address: int, until: int, choice: int) -> int:
         if not floor.begun:
             reset(floor)
         _run(floor, until)
+        if floor.unscored.instruction != NONE:  # whatever else has happened since
+            return Status.NO_SCORE.value
         if floor.status != Status.DONE or floor.replication > floor.last_replication:
             return floor.status
         floor.status = Status.RUNNING.value

@@ -1,11 +1,11 @@
 """Calendars turning on and off, and what that does to workers and stations."""
 
 from floorsweep.core.compiler.jit import compiled
-from floorsweep.core.kernel.activities import dismiss, refresh, restate, set_duty, speed_at
-from floorsweep.core.kernel.chains import append, remove
+from floorsweep.core.kernel.activities import dismiss, refresh, restate, set_duty
 from floorsweep.core.kernel.codes import NONE, TICKS_PER_WEEK, Duty, Event, Phase
 from floorsweep.core.kernel.events import schedule, wake_crew, wake_station
-from floorsweep.core.kernel.state import Floor
+from floorsweep.core.kernel.free_workers import set_free, set_unfree, trades_at
+from floorsweep.core.kernel.state import Crew, Floor
 from floorsweep.core.kernel.tallies import shift
 
 
@@ -23,16 +23,31 @@ def _clock(floor: Floor, index: int, on: bool) -> None:
     worker = floor.workers[index]
     crew = floor.crews[worker.crew]
     worker.on_shift = on
+    crew.on_shift += 1 if on else -1
     if worker.activity != NONE:
         shift(floor, crew.gauges + Duty.OVERTIME.value, -1 if on else 1)
         if not on and (worker.gain > 0 or not crew.finishes):
             dismiss(floor, index)
     elif on:
-        append(crew.free, floor.workers, index)
+        set_free(floor, index)
         set_duty(floor, index, Duty.IDLE.value)
     else:
-        remove(crew.free, floor.workers, index)
+        set_unfree(floor, index)
         set_duty(floor, index, Duty.AWAY.value)
+
+
+@compiled
+def _qualified(floor: Floor, crew: Crew, station: int) -> int:
+    """How many of those on shift can work there."""
+    if crew.alike:
+        return crew.on_shift
+    count = 0
+    first, end = trades_at(floor, crew, station)
+    for row in range(first, end):
+        trade = floor.trades[floor.indices[row].value]
+        if floor.workers[trade.first_worker].on_shift:
+            count += trade.workers
+    return count
 
 
 @compiled
@@ -41,11 +56,7 @@ def _review_station(floor: Floor, index: int) -> None:
     station.closed = station.calendar != NONE and not floor.calendars[station.calendar].on
     station.resting = station.closed
     if station.crew != NONE:
-        crew = floor.crews[station.crew]
-        station.qualified = 0
-        for row in range(crew.first_worker, crew.first_worker + crew.workers):
-            if floor.workers[row].on_shift and speed_at(floor, floor.workers[row], index) > 0:
-                station.qualified += 1
+        station.qualified = _qualified(floor, floor.crews[station.crew], index)
         if station.qualified == 0:
             station.resting = True
     wake_station(floor, index)

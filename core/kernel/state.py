@@ -19,7 +19,7 @@ from floorsweep.core.compiler.rows import (
     starts_as,
     starts_empty,
 )
-from floorsweep.core.kernel.codes import NEVER, NONE, Duty, Fate, Phase, Share, Stand, Wait
+from floorsweep.core.kernel.codes import ALL_COLUMNS, NEVER, NONE, Duty, Fate, Phase, Share, Stand, Wait
 
 
 class Link(Row):
@@ -94,12 +94,26 @@ class Term(Row):
     weight: float
 
 
+class Instruction(Row):
+    """One `Operation` of a formula, or of a call to a user's function."""
+
+    value: float = kept()  # its result. It comes first, since a function finds it by the row's address
+
+    operation: Data
+    a: Data = 0
+    b: Data = 0
+    c: Data = 0
+
+
 class Policy(Row):
-    """The task with the lowest sum of terms wins."""
+    """The task with the lowest score wins. That is the result of the last instruction, or else the sum of the terms."""
 
     first_term: int
     terms: int
+    first_instruction: Data = 0
+    instructions: Amount = 0
     asks_from: int  # an outsider decides where there are at least this many tasks, and sees the terms' features
+    shown: int = ALL_COLUMNS  # of `views`. For agents, Python adds each as they first read it
     k: float  # the look-ahead of ATC and COVERT
     b: float  # their estimate of waiting per unit of work
 
@@ -230,7 +244,7 @@ class Shelf(Link):
 
 
 class Station(Link):
-    """Linked into its crew's `ready` chain while it has a job and a free machine, unless it is in the bracket."""
+    """While it has a job and a free machine, it is in its crew's bracket, or `chained` into `ready` or `parked`."""
 
     first_machine: int
     machines: int
@@ -242,7 +256,7 @@ class Station(Link):
     side_gates: int
     policy: int
     sortable: bool  # under its policy, the order of two jobs on a shelf never changes
-    sort_by: Term  # that order, or else by waiting time
+    sort_by: Term  # that order, or else by waiting time. The feature NONE stands for the policy's instructions
     crew: int
     seat: int  # in its crew's bracket
     setup_crew: int
@@ -276,6 +290,7 @@ class Station(Link):
     resting: bool = starts(False)  # closed, or its whole crew is away
     ready: bool = starts(False)
     chained: bool = starts(False)
+    parked: bool = starts(False)
     pending: bool = starts(False)
     next_pending: int = scratch()
     yielded: bool = starts(False)  # to the backlog, before it starts a batch
@@ -297,6 +312,7 @@ class Machine(Link):
     product: int = starts_as("first_product")  # that it is set up for
     down: int = starts(0)  # how many causes
     idle: bool = starts(False)
+    freed: int = scratch()  # when it last became idle
     stopped: bool = starts(False)  # by an outsider
     travelling: bool = starts(False)
     deferred: int = starts(0)  # maintenance that waits for the job in hand
@@ -368,24 +384,46 @@ class Crew(Row):
     workers: int
     policy: int
     alike: bool  # all its workers have the same skills
+    trades_by_station: Data  # if not: in `indices`, where each station's trades begin, and where the last one's end
     bracket: int  # where in `brackets` its own begins, if it has one
     repairs: bool
     finishes: bool  # the work in hand when a shift ends
     pace: float  # time per metre
     gauges: int
 
+    on_shift: int = starts(0)
     free: Chain = starts_empty()
+    turns: int = starts(0)  # given out so far
     ready: Chain = starts_empty()
+    parked: Chain = starts_empty()
     calls: Chain = starts_empty()
     asking: int = scratch()  # the free worker who decides next
     pending: bool = starts(False)
     next_pending: int = scratch()
 
 
+class Trade(Row):
+    """In a crew with skills: workers who have the same skills and shifts."""
+
+    first_worker: int
+    workers: int
+    first_station: Data  # in `indices`: those of the crew's stations at which they can work
+    stations: int
+
+    free: Chain = starts_empty()  # of `turns`
+
+
+class Turn(Link):
+    """The place of the worker with the same index among those who are free."""
+
+    number: int = scratch()
+
+
 class Worker(Link):
     """Linked into its crew's `free` chain, or into an activity's `team` or `helpers`."""
 
     crew: int
+    trade: int
     calendar: int
     speeds: int  # in `reals`: a speed per station, 0 where the skill is lacking
 
@@ -450,6 +488,15 @@ class Task(Row):
     job: int = scratch()
     activity: int = scratch()
     station: int = scratch()
+
+
+class Unscored(Row):
+    """The task for which a formula or a function has given no score."""
+
+    instruction: int = starts(NONE)  # the policy's first
+    time: int = scratch()
+    station: int = scratch()
+    order: int = scratch()  # its number
 
 
 class Notice(Row, packed=True):
@@ -545,9 +592,12 @@ class Floor(Settings):
     winding_up: bool = starts(False)  # the end of each instant needs a closer look
     auditing: bool = starts(False)  # look for a deadlock there
     decider: int = scratch()  # a worker, or NONE for a station
+    asked: int = scratch()  # the policy of an outsider's decision
+    shown: int = scratch()  # the columns that `views` has now
     task_count: int = scratch()
     task_rank: int = scratch()
     suggested: int = scratch()
+    unscored: Unscored = starts_empty()
     logged: int = starts(0)
     logged_wip_limit: bool = starts(False)
     news: bool = starts(False)
@@ -564,6 +614,8 @@ class Floor(Settings):
     crews: Table[Crew]
     brackets: Table[Seat]
     workers: Table[Worker]
+    trades: Table[Trade]
+    turns: Table[Turn]
     calendars: Table[Calendar]
     pools: Table[Pool]
     policies: Table[Policy]
@@ -576,6 +628,7 @@ class Floor(Settings):
     bins: Table[Bin]
     indices: DataTable[Whole]
     reals: DataTable[Real]
+    instructions: DataTable[Instruction]
     book: AmountTable[Booking]
     heap: DataTable[Entry]
     orders: DataTable[Order]

@@ -1,13 +1,19 @@
-"""The tasks of a decision as an outsider sees them: in the order that breaks ties, each as a row of `views`."""
+"""The tasks of a decision as an outsider sees them: in the order that breaks ties, each as a row of `views`.
+
+A row has the task's facts, its score, and then the features of the policy's terms, in minutes. Only the columns that
+are `shown` are there.
+"""
 
 from floorsweep.core.compiler.jit import compiled, inlined
-from floorsweep.core.kernel.codes import NEVER, NONE
+from floorsweep.core.kernel.codes import NEVER, NONE, TICKS_PER_MINUTE, Fact
+from floorsweep.core.kernel.facts import fact_of
 from floorsweep.core.kernel.features import measure
-from floorsweep.core.kernel.state import Floor, Policy, Task
-from floorsweep.core.kernel.tallies import due_date
+from floorsweep.core.kernel.reals import FRACTION_BITS, bits_of
+from floorsweep.core.kernel.scores import score
+from floorsweep.core.kernel.state import Floor, Policy, Task, floor_at
 
-TASK_FACTS = ("station", "order", "product", "priority", "due", "phase")  # before the features, in a row of `views`
-_STATION, _ORDER, _PRODUCT, _PRIORITY, _DUE, _PHASE = range(len(TASK_FACTS))
+SCORE_COLUMN = len(Fact)  # only where the kernel `suggests`
+FIRST_FEATURE_COLUMN = SCORE_COLUMN + 1
 
 
 @inlined
@@ -44,31 +50,44 @@ def _sort_tasks(floor: Floor) -> None:
 
 
 @inlined
-def _write_facts(floor: Floor, task: Task, cell: int) -> None:
-    views = floor.views
-    views[cell + _STATION].value = task.station
-    views[cell + _PHASE].value = NONE if task.activity == NONE else floor.activities[task.activity].phase
-    if task.job == NONE:
-        views[cell + _ORDER].value = NONE
-        views[cell + _PRODUCT].value = NONE
-        views[cell + _PRIORITY].value = NONE
-        views[cell + _DUE].value = NEVER
-        return
-    job = floor.jobs[task.job]
-    order = floor.orders[job.order]
-    views[cell + _ORDER].value = job.number
-    views[cell + _PRODUCT].value = job.product
-    views[cell + _PRIORITY].value = order.priority
-    views[cell + _DUE].value = due_date(floor, order)
+def _lowest_bit(bits: int) -> int:
+    """Its position, which is the exponent of that power of two."""
+    return (bits_of(float(bits & -bits)) - bits_of(1.0)) >> FRACTION_BITS
+
+
+@inlined
+def _cell(floor: Floor, policy: Policy, task: Task, column: int) -> float:
+    if column < SCORE_COLUMN:
+        return fact_of(floor, column, task)
+    if column == SCORE_COLUMN:
+        unit = 1 if policy.instructions > 0 else TICKS_PER_MINUTE
+        return score(floor, policy, task, floor.decider) / unit if floor.suggests else 0.0
+    feature = floor.terms[policy.first_term + column - FIRST_FEATURE_COLUMN].feature
+    return measure(floor, feature, policy, task, floor.decider) / TICKS_PER_MINUTE
+
+
+@compiled
+def _show(floor: Floor, columns: int) -> None:
+    policy = floor.policies[floor.asked]
+    floor.shown = columns
+    cell = 0
+    for index in range(floor.task_count):
+        left = columns & ((1 << (FIRST_FEATURE_COLUMN + policy.terms)) - 1)
+        while left != 0:
+            floor.views[cell].value = _cell(floor, policy, floor.tasks[index], _lowest_bit(left))
+            cell += 1
+            left &= left - 1
 
 
 @compiled
 def show_tasks(floor: Floor, policy: Policy) -> None:
     _sort_tasks(floor)
-    for index in range(floor.task_count):
-        task = floor.tasks[index]
-        cell = index * (len(TASK_FACTS) + policy.terms)
-        _write_facts(floor, task, cell)
-        for term in range(policy.terms):
-            feature = floor.terms[policy.first_term + term].feature
-            floor.views[cell + len(TASK_FACTS) + term].value = measure(floor, feature, policy, task, floor.decider)
+    _show(floor, policy.shown)
+
+
+@compiled
+def show_columns(address: int, columns: int, _: int) -> int:
+    """For an outsider who wants more of the open decision."""
+    floor = floor_at(address)
+    _show(floor, columns)
+    return floor.status

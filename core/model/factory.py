@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from floorsweep.core.errors import InputError, at, unknown
+from floorsweep.core.errors import InputError, Place, at, unknown
 from floorsweep.core.fields import validated
 from floorsweep.core.model.distributions import Distribution
 from floorsweep.core.model.order_book import OrderBook, read_orders
@@ -100,6 +100,14 @@ class Factory:
         crews = [self._crew_policy(name) for name in self.plant.crews]
         return stations + crews
 
+    def place_of_policy(self, index: int) -> Place:
+        """Where the study gives one of the `policies`."""
+        stations = self.plant.stations
+        if index >= len(stations):
+            return ("crews", list(self.plant.crews)[index - len(stations)], "policy")
+        name = list(stations)[index]
+        return ("stations", name, "dispatch") if stations[name].dispatch else ("dispatch",)
+
     def _station_policy(self, station: Station) -> Policy:
         if station.crew:
             return FIFO  # the crew's policy chooses there
@@ -136,6 +144,11 @@ class Factory:
         if self.plant.processes or self.plant.mesa.python:
             return True
         return any(":" in policy.agent for policy in self.policies if policy.agent)
+
+    @property
+    def has_score_functions(self) -> bool:
+        """They are the user's own too, but run within the kernel."""
+        return any(policy.score for policy in self.policies)
 
     @property
     def outline(self) -> list[list[str]]:

@@ -1,6 +1,7 @@
-"""How a station or a crew chooses among tasks. Every rule is a weighted sum of features; the lowest sum wins."""
+"""How a station or a crew chooses among tasks. Each task gets a score from its features; the lowest wins."""
 
 import json
+from functools import cached_property
 from random import Random
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
@@ -9,8 +10,9 @@ from pydantic import Field, ValidationInfo, model_validator
 from floorsweep.core.errors import InputError, unknown
 from floorsweep.core.fields import Minutes, Number, Spec, Whole, written_as
 from floorsweep.core.kernel.codes import Feature
+from floorsweep.core.model.formulas import FEATURES as FEATURES
+from floorsweep.core.model.formulas import Formula, parse_formula
 
-FEATURES = tuple(feature.name.lower() for feature in Feature)
 RULES: dict[str, dict[str, float]] = {
     "fifo": {"waited": -1},
     "spt": {"time": 1},
@@ -28,12 +30,17 @@ RULES: dict[str, dict[str, float]] = {
     "2pt+winq+npt": {"time": 2, "winq": 1, "next_time": 1},
 }
 _STEADY = FEATURES[: Feature.NEXT_TIME + 1]  # by each of these, two waiting jobs never change places
-_SHARED = ("queue", "walk", "blocking", "setup")  # the same for all jobs of one product at one station
+# The same for all jobs of one product at one station.
+_SHARED = ("queue", "walk", "blocking", "setup", *FEATURES[Feature.QUEUE_WORK :])
+FIXED = ("time", "work_left", "steps_left", "total_work", "total_steps", "quantity", "next_time")  # while a job waits
 
 
 class Term(NamedTuple):
     feature: str
     weight: float
+
+
+BY_SCORE = Term("score", 1)  # as what orders a buffer: the result of a formula or a function
 
 
 class Network(Spec):
@@ -96,11 +103,15 @@ def read_network(value: Any, info: ValidationInfo) -> Any:
 class Policy(Spec):
     rule: str | None = Field(None, json_schema_extra={"enum": list(RULES)})
     weights: dict[str, Annotated[Number, Field(ge=-1e9, le=1e9)]] | None = None
+    formula: str | None = None
+    """Arithmetic on the features and the `params`, as in time / max(slack, 1)."""
+    score: str | None = None
+    """A function of a task and the `params`, as in rules.py:urgency. It is compiled into the kernel."""
     network: Annotated[Network, written_as(str | Network, read_network)] | None = None
     agent: str | None = None
-    """A class, as in agents.py:Picker, or a ready one's name. Beside `rule` or `weights`, it only reacts and steps."""
+    """A class, as in agents.py:Picker, or a ready one's name. Beside one of the above, it only reacts and steps."""
     params: dict[str, Any] = {}
-    """Values for the agent's attributes."""
+    """Values for the names in the formula, the function's arguments, or else the agent's attributes."""
     k: Annotated[Number, Field(gt=0)] = 2
     """How far `atc` and `covert` look ahead."""
     b: Annotated[Number, Field(gt=0)] = 1
@@ -108,22 +119,39 @@ class Policy(Spec):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        ways = [way for way in (self.rule, self.weights, self.network) if way is not None]
+        ways = [way for way in (self.rule, self.weights, self.formula, self.score, self.network) if way is not None]
         if len(ways) > 1 or (not ways and self.agent is None):
-            raise InputError("give one of `rule`, `weights`, `network` and `agent`.")
-        if self.params and not self.agent:
-            raise InputError("`params` are for an `agent`. Add one, or remove them.", "params")
+            raise InputError("give one of `rule`, `weights`, `formula`, `score`, `network` and `agent`.")
+        if self.params and not (self.agent or self.is_calculated):
+            raise InputError(
+                "`params` are for a `formula`, a `score` or an `agent`. Add one, or remove them.", "params"
+            )
         if self.rule is not None and self.rule not in RULES:
             raise InputError(unknown("rule", self.rule, RULES))
         for feature in self.weights or {}:
             if feature not in FEATURES:
                 raise InputError(unknown("feature", feature, FEATURES), "weights", feature)
+        if self.parsed_formula and not self.agent:
+            self.parsed_formula.check_uses(self.params)
         return self
+
+    @cached_property
+    def parsed_formula(self) -> Formula | None:
+        if self.formula is None:
+            return None
+        return parse_formula(self.formula, self.params)
+
+    @property
+    def is_calculated(self) -> bool:
+        """Whether a formula or a function gives the score."""
+        return self.formula is not None or self.score is not None
 
     @property
     def terms(self) -> dict[str, float]:
         """Each feature that counts, with its weight; or each that an outsider is shown."""
-        if self.is_outside:
+        if self.parsed_formula:
+            return dict.fromkeys(self.parsed_formula.features, 0)
+        if self.is_outside or self.score:
             features = self.network.features if self.network else FEATURES
             return dict.fromkeys(features, 0)
         weights = RULES[self.rule] if self.rule else self.weights
@@ -132,7 +160,13 @@ class Policy(Spec):
 
     @property
     def sort_by(self) -> Term | None:
-        """The term that orders one product's jobs at a station, if that order never changes while they wait."""
+        """The term that orders one product's jobs at a station, if that order never changes while they wait.
+
+        Whether it does under a function is known only once that is compiled.
+        """
+        if self.is_calculated:
+            is_fixed = self.score is not None or all(feature in FIXED for feature in self.terms)
+            return BY_SCORE if is_fixed else None
         own = [Term(feature, weight) for feature, weight in self.terms.items() if feature not in _SHARED]
         if self.is_outside or len(own) > 1 or any(term.feature not in _STEADY for term in own):
             return None
@@ -143,12 +177,14 @@ class Policy(Spec):
     @property
     def sorts_across_stations(self) -> bool:
         """Whether that order also holds between jobs at different stations."""
-        return self.sort_by is not None and not any(feature in _SHARED for feature in self.terms)
+        if self.sort_by is None:
+            return False
+        return self.is_calculated or not any(feature in _SHARED for feature in self.terms)
 
     @property
     def is_outside(self) -> bool:
         """Whether a network or an agent chooses, for which the kernel pauses."""
-        return self.rule is None and self.weights is None
+        return self.rule is None and self.weights is None and not self.is_calculated
 
 
 def _read(value: Any) -> Any:

@@ -23,6 +23,8 @@ class PreparedPlant:
         self.layout = Layout(factory)
         self.participants = Participants(factory, files)
         self.simulation = Simulation(factory, self.layout.block())
+        if self.participants.scores:
+            self.simulation.use_scores(self.participants.scores)
         self.editor = PlantEditor(self.layout, self.simulation)
         self.may_overload = overload.may_overload(factory)
 

@@ -62,18 +62,22 @@ class Overrule(NamedTuple):
 def options_of(pending: PendingDecision, prepared: PreparedPlant) -> list[Option]:
     policy = prepared.factory.policies[pending.policy]
     network = prepared.participants.networks.get(pending.policy)
-    weights = policy.terms
-    features = pending.features() / TICKS_PER_MINUTE
+    features = pending.features()
+    shown = list(policy.terms)
     scores: list[float | None]
     if network is not None:
         scores = network.scores(pending).tolist()
+    elif score := prepared.participants.scores.get(pending.policy):
+        scores = pending.scores().tolist()
+        shown = [wanted.name for wanted in score.function.inputs.read if not (wanted.is_own or wanted.is_fact)]
     elif policy.is_outside:
         scores = [None] * len(features)
     else:
-        scores = (features @ list(weights.values())).tolist()
+        scores = pending.scores().tolist()
     options = []
-    for task, values, score in zip(pending.facts(), features.tolist(), scores, strict=True):
+    for task, values, own_score in zip(pending.facts(), features.tolist(), scores, strict=True):
         product = task.product
         order = task.order_name if product else ""
-        options.append(Option(task.kind, task.station, order, product, dict(zip(weights, values, strict=True)), score))
+        measured = {name: value for name, value in zip(policy.terms, values, strict=True) if name in shown}
+        options.append(Option(task.kind, task.station, order, product, measured, own_score))
     return options

@@ -16,7 +16,7 @@ from floorsweep.core.errors import InputError, Place, at, dotted
 from floorsweep.core.tables.files import Files
 
 Document = dict[str, Any]
-_KEYS_FOR_CODE = ("agent", "python")
+_KEYS_FOR_CODE = ("agent", "score", "python")
 
 
 def store_objects(document: Document, settings: Document, files: Files) -> tuple[Document, Document]:
@@ -44,7 +44,7 @@ class _Objects:
         name = _name_of(thing)
         if not _takes_code(place):
             raise InputError(
-                f"{name} is a class or a function, and only `agent` and `python` take one. "
+                f"{name} is a class or a function, and only `agent`, `score` and `python` take one. "
                 f"Write {{'agent': {name}}} for a policy, and give `params` plain values.",
                 *place,
             )

@@ -264,8 +264,8 @@ class Study:
             raise InputError(
                 "this changes which stations, crews, pallets or products there are. Vary their values only."
             )
-        if model.is_hybrid:
-            Participants(model, self.files)  # which refuses agents and processes that cannot be loaded
+        if model.is_hybrid or model.has_score_functions:
+            Participants(model, self.files)  # which refuses code that cannot be loaded
         self._note_needs(model)
         return model
 

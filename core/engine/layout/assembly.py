@@ -13,7 +13,7 @@ from floorsweep.core.kernel import state
 from floorsweep.core.kernel.codes import NEVER, NONE, TICKS_PER_MINUTE, Event
 from floorsweep.core.kernel.events import clock_rows
 from floorsweep.core.kernel.tallies import BINS
-from floorsweep.core.kernel.task_views import TASK_FACTS
+from floorsweep.core.kernel.task_views import FIRST_FEATURE_COLUMN
 from floorsweep.core.model.factory import Factory
 from floorsweep.core.times import ticks
 
@@ -25,7 +25,7 @@ def lay_out(factory: Factory) -> Block:
 def pool_sizes(jobs: int, events: int, activities: int, features: int) -> dict[str, int]:
     """Of the tables that grow. `features` is the most that an outsider is shown of a task, or NONE if none decides."""
     tasks = jobs + activities
-    views = 0 if features == NONE else (len(TASK_FACTS) + features) * tasks
+    views = 0 if features == NONE else (FIRST_FEATURE_COLUMN + features) * tasks
     return {"jobs": jobs, "orders": jobs, "tasks": tasks, "views": views, "heap": events}
 
 
@@ -59,6 +59,7 @@ class Layout:
             describe(block[table], draft.rows[kind])
         block["indices"]["value"] = draft.indices
         block["reals"]["value"] = draft.reals
+        block["instructions"]["value"] = draft.results
         block["book"][:] = book
         block["activities"]["machine"] = np.append(np.arange(len(block["machines"])), block["modes"]["machine"])
         block["steps"]["shelf"] += block["stations"]["first_shelf"][block["steps"]["station"]]
@@ -76,6 +77,7 @@ class Layout:
             "indices": len(draft.indices),
             "reals": len(draft.reals),
             "activities": activities,
+            "turns": draft.count(state.Worker),
             "clocks": clock_rows(machines),
             "gates": len(self._routes.gates) + 1,  # and one for assemblies
             "book": booked,

@@ -1,5 +1,6 @@
 """The kernel's tables while they are being filled, and the rows that many others share: times and calendars."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
@@ -62,7 +63,8 @@ class Draft:
         self.products = numbered(factory.parts_first)
         self.rows = defaultdict[type[Row], list[Row]](list)
         self.indices: list[int] = []
-        self.reals: list[float] = []
+        self.reals = array("d")
+        self.results: list[float] = []  # of the instructions, at the start
         self.known_dists: dict[tuple[int, float], KnownDist] = {}  # by the distribution's id, and its unit
         self._calendars: dict[tuple[str, ...], int] = {}
 
@@ -85,7 +87,7 @@ class Draft:
     def add_reals(self, values: Iterable[float]) -> int:
         """Returns where the first is."""
         first = len(self.reals)
-        self.reals += values
+        self.reals.extend(values)
         return first
 
     def dist(self, time: Distribution | None, unit: float = TICKS_PER_MINUTE) -> int:

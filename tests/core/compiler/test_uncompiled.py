@@ -59,8 +59,8 @@ def uncompiled(code):
 def test_results_are_identical_to_the_last_bit():
     done = uncompiled(
         "import inspect, pickle, test_uncompiled\n"
-        "from floorsweep.core.engine.machine_code import call\n"
-        "assert inspect.isfunction(call)\n"
+        "from floorsweep.core.engine.machine_code import _call\n"
+        "assert inspect.isfunction(_call)\n"
         "pickle.dump(test_uncompiled.outcomes(), open('plain.pickle', 'wb'))"
     )
     assert done.returncode == 0, done.stderr

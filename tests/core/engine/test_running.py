@@ -23,10 +23,11 @@ def test_the_kernel_is_compiled_once_however_it_is_first_called():
     compile_kernel()
     script = (
         "from floorsweep.core.compiler import program\n"
-        "from floorsweep.core.engine.simulation import Simulation, call\n"
+        "from floorsweep.core.engine.simulation import Simulation\n"
+        "from floorsweep.core.engine.machine_code import _call\n"
         "from floorsweep.sweep.study.study import Study\n"
         "program.backend.object_code = None\n"
         "Simulation(Study('one-shift').base_model).replicate(0, 1)\n"
-        "print(len(call.stats.cache_hits), len(call.stats.cache_misses))"
+        "print(len(_call.stats.cache_hits), len(_call.stats.cache_misses))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["1", "0"]

@@ -9,6 +9,7 @@ Further on, `press` has two machines at work and three jobs waiting. `cooler` ha
 are still on its conveyor.
 """
 
+import itertools
 import math
 from typing import NamedTuple
 
@@ -96,6 +97,15 @@ EXPECTED = {  # of a, b, c and d
     "work_left": [14, 10, 6, 25],
     "steps_left": [3, 2, 1, 2],
     "next_time": [5, 8, 0, 20],
+    "total_work": [14, 11, 6, 25],
+    "total_steps": [3, 3, 1, 2],
+    "quantity": [1, 1, 1, 1],
+    "queue_work": [11, 11, 11, 5],
+    "next_free": [90, 0, 0, 90],
+    "machine_idle": [0, 0, 0, 10],
+    "utilization": [1, 1, 1, 0],
+    "wip": [13, 13, 13, 13],
+    "now": [NOW] * 4,
     "winq": [300, 0, 0, 300],
     "next_queue": [3, 2, 0, 3],
     "starving": [1 / (1 + 5 / 2), 1 / (1 + 2 / 1), 1, 1 / (1 + 5 / 2)],
@@ -139,6 +149,31 @@ def test_the_lowest_score_wins_and_ties_go_to_the_lowest_order_number(feature, w
     winner = JOBS[weighted.index(min(weighted))]
     starts = events_of(floor_under({"weights": {feature: weight}}), "start")
     assert next(event.product for event in starts if event.time == NOW) == winner
+
+
+def test_a_formula_and_a_function_read_the_same_values():
+    for feature in FEATURES:
+        assert scores(floor_under({"formula": feature})) == by_job(EXPECTED[feature]), feature
+    weights = dict(zip(FEATURES, itertools.count(1), strict=False))
+    total = " + ".join(f"{weight} * task.{feature}" for feature, weight in weights.items())
+    write("rules.py", f"def total(task):\n    return {total}")
+    values = EXPECTED | {"due": [job.due_date for job in WAITING]}  # a function's `due` is on the clock
+    expected = [sum(weight * values[feature][job] for feature, weight in weights.items()) for job in range(len(JOBS))]
+    assert scores(floor_under({"score": "rules.py:total"})) == by_job(expected)
+
+
+def test_quantity_is_that_of_the_whole_order():
+    plant = "{stations: {m: {time: 4}}, dispatch: {weights: {quantity: 1}}}"
+    study = with_orders(plant, "big,part,0,3", "small,part,0,1", header="order,product,arrival,quantity")
+    assert scores(study, time=0) == {"big": 3, "small": 1}
+
+
+def test_next_free_does_not_give_away_a_time_that_is_not_known():
+    plant = """
+    stations: {first: {time: 1, dispatch: {weights: {next_free: 1}}}, second: {time: {dist: uniform, min: 20, max: 40}}}
+    products: {early: {route: [second]}, part: {route: [first, second]}}
+    """
+    assert scores(with_orders(plant, "0,early,0", "1,part,5", "2,part,5"), time=5) == {"1": 25, "2": 25}
 
 
 def test_weighted_features_add_up():

@@ -1,0 +1,1 @@
+"""Users' `score` functions: compiling one with Numba, and making a policy call it."""

@@ -41,6 +41,8 @@ POLICIES = {
     "rule": "edd",
     "ATC": "atc",
     "weights": {"weights": {"time": 2, "winq": 1}},
+    "formula": {"formula": "2 * time + winq"},
+    "score": {"score": "rules.py:rule"},
     "network": {"network": {}},
     "agent": {"agent": "EasyFirst"},
 }
@@ -106,6 +108,7 @@ def swept(scale):
 
 
 def decided(scale, policy):
+    Path("rules.py").write_text("def rule(task):\n    return 2 * task.time + task.winq\n")
     return plant(scale, dispatch=policy, run={"length": 600, "warmup": 400, "replications": 10})
 
 

@@ -104,7 +104,7 @@ class _Attribution:
     def _station(self, station: int, portion: _Portion, visited: tuple[int, ...] = ()) -> None:
         """Time spent waiting on a station goes evenly to its machines. `visited` are the stations that it blocks."""
         if station in visited or len(visited) >= _DEEPEST:
-            self._count(portion)
+            self._count(portion.because(f"{self._names.stations[station]} was full"))
             return
         machines = self._machines_of[self._names.stations[station]]
         for machine in machines:

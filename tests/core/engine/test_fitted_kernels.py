@@ -57,7 +57,7 @@ def test_one_kernel_serves_other_amounts_and_refuses_other_shapes():
 def test_a_deadlock_has_the_same_message():
     stations = {name: {"time": exponential(1), "buffer": 1} for name in "ab"}
     products = {"x": {"route": ["a", "b"]}, "y": {"route": ["b", "a"]}}
-    found = Figures(line() | {"stations": stations, "products": products})
+    found = Figures(line() | {"stations": stations, "products": products, "demand": {"wip_limit": 9}})
     simulation = Simulation(found.study.base_model)
     with pytest.raises(Deadlock) as raised:
         simulation.replicate(0, 1, fitting_for([simulation.shape()]).wait())

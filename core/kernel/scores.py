@@ -40,7 +40,7 @@ def _fail(floor: Floor, policy: Policy, task: Task) -> None:
     floor.unscored.order = NONE if task.job == NONE else floor.jobs[task.job].number
 
 
-@compiled
+@inlined
 def _calculate(floor: Floor, policy: Policy, task: Task, worker: int) -> float:
     if floor.unscored.instruction != NONE:  # the results stay as they were then, for the message
         return inf

@@ -100,7 +100,7 @@ def _presence(amount: int) -> Fact:
 
 
 def _line(values: Ints) -> Line | None:
-    slopes = np.unique(np.diff(values))
-    if len(slopes) != 1 or slopes[0] == 0:
+    slopes = np.diff(values)
+    if len(slopes) == 0 or slopes[0] == 0 or (slopes != slopes[0]).any():
         return None
     return Line(int(values[0]), int(slopes[0]))

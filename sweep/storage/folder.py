@@ -283,6 +283,6 @@ def _can_go_on_in(folder: Folder, study: Study) -> bool:
         return False
     if is_new:
         return True
-    if has_ended and study.runs_code:  # the code's inputs may have changed
+    if has_ended and (study.runs_code or study.compiles_code):  # the code's inputs may have changed
         return False
     return folder.read_manifest().may_go_on

@@ -123,7 +123,8 @@ class Study:
         self.files = files or Files()
 
         # These hold for any of the designs that `model` has been asked for.
-        self.runs_code = False
+        self.runs_code = False  # the user's own, as Python
+        self.compiles_code = False  # the user's own, into the kernel
         self.may_overload = False
         self.needs_python = False  # between the kernel's steps
         self.devices: set[str] = set()
@@ -279,6 +280,8 @@ class Study:
         self.devices |= {policy.network.device for policy in factory.policies if policy.network}
         if factory.runs_code:
             self.runs_code = True
+        if factory.has_score_functions:
+            self.compiles_code = True
         if may_overload(factory):
             self.may_overload = True
         if factory.is_hybrid or self.devices:

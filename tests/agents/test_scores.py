@@ -186,3 +186,9 @@ def test_a_worker_that_chooses_keeps_score_as_a_method_of_its_own():
 def test_a_score_method_may_read_only_numbers_of_its_class():
     with pytest.raises(InputError, match=r"agents\.py, line 4: .*`self\.machine` is not a number"):
         Figures(three_orders(worker("    def score(self, task):\n        return self.machine")))
+
+
+def test_a_finished_study_is_run_again_since_its_file_may_have_read_other_data():
+    study = three_orders(rule("def rule(task):\n    return task.time")) | {"name": "plant"}
+    folders = {floorsweep.simulate(study, **LOCAL).folder for _ in range(2)}
+    assert len(folders) == 2

@@ -31,7 +31,7 @@ def _work(subject: Subject, warmup: float) -> float:
     if length:
         parts *= 1 + warmup / length.amount
     work = parts * subject.capacity.operations + 20 * len(factory.plant.stations) + 100
-    if any(policy.sort_by is None for policy in factory.policies):  # each choice then looks at the whole queue
+    if any(policy.sort_by is None or policy.score for policy in factory.policies):  # a choice may read the whole queue
         work *= 1 + max(subject.means[f"stations.{name}.queue"] for name in factory.plant.stations) / 10
     return work * python_slowdown(factory)
 

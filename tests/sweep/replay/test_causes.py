@@ -168,6 +168,17 @@ def test_an_order_that_waits_for_a_loaded_vehicle_is_told_what_holds_it():
     assert (causes.minutes, held) == pytest.approx((61, 9))
 
 
+def test_blocking_that_leads_back_to_a_station_on_its_way_ends_with_that_station():
+    plant = """
+        stations: {a: {time: 1, buffer: 0}, b: {time: 1, buffer: 0}, c: {time: 10, buffer: 0}}
+        products: {plug: {route: [c]}, loop: {route: [b, [a, c]]}, part: {route: [a, b]}, last: {route: [a]}}
+    """
+    found = causes(plant, "1,plug,0", "2,loop,0", "3,part,0", "4,last,1")
+    blocked = "1. in the backlog > a was blocked by b > b was blocked by a and c"
+    assert found[f"{blocked} > a was full"] == 4.5
+    assert found[f"{blocked} > c was busy with other orders"] == 4.5
+
+
 def test_a_job_that_no_alternative_takes_is_blocked_by_all_of_them():
     plant = """
         stations: {a: {time: 1}, b: {time: 10, buffer: 0}, c: {time: 10, buffer: 0}}

@@ -43,11 +43,14 @@ class Subscriptions:
         self._all: list[Subscription] = []
         # It is part of the state, since one subscriber may take a snapshot while others have yet to be told.
         self._untold: list[tuple[Subscription, list[Event]]] = []
+        self._heard: set[tuple[frozenset[str], frozenset[str] | None]] = set()  # the kinds and stations in the log
         self._listen()
 
     def add(self, subscription: Subscription) -> None:
         self._all.append(subscription)
-        self._listen()
+        wish = (subscription.kinds, subscription.stations)
+        if wish not in self._heard:
+            self._listen()
 
     def of_processes(self) -> list[Subscription]:
         return [subscription for subscription in self._all if subscription.owner is None]
@@ -62,7 +65,8 @@ class Subscriptions:
         events = self._take_events()
         if not events:
             return
-        self._untold += [(subscription, events) for subscription in self._all]
+        kinds = {event.kind for event in events}
+        self._untold += [(subscription, events) for subscription in self._all if subscription.kinds & kinds]
         while self._untold:
             self._tell(*self._untold.pop(0))
 
@@ -93,6 +97,7 @@ class Subscriptions:
         self._caller.call(subscription.owner, subscription.deliver, events)
 
     def _listen(self) -> None:
+        self._heard = {(subscription.kinds, subscription.stations) for subscription in self._all}
         urgent: dict[str, set[Note]] = {station: set() for station in self._simulation.names.stations}
         for subscription in self._all:
             kinds = [KINDS[kind] for kind in subscription.kinds]

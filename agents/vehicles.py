@@ -47,13 +47,24 @@ class Vehicle(Worker):
     def route(self, start: str, end: str) -> tuple[float, list[str]]:
         """The least sum of `link_cost` from one place to another, and the places on that way, with both ends."""
         self._routing_date = self.model.state.floor.date()  # read once, since `link_cost` is called for many links
+        traffic = self.model.traffic
+        if type(self).link_cost is not Vehicle.link_cost or traffic.has_closure(self._routing_date):
+            return self._search(start, end)
+        loads = traffic.loads() if self._fleet.routing == "live" else None
+        key = (start, end, loads)
+        if key not in traffic.known_routes:
+            traffic.remember(key, self._search(start, end))
+        cost, places = traffic.known_routes[key]
+        return cost, places.copy()
+
+    def _search(self, start: str, end: str) -> tuple[float, list[str]]:
         cost, places = networkx.bidirectional_dijkstra(
             self.model.traffic.roads, start, end, lambda here, there, _: self.link_cost(here, there)
         )
         return float(cost), list(places)
 
     def _on_start(self, events: list[Event]) -> None:
-        if not any(event.worker == self.name for event in events):
+        if self.name not in [event.worker for event in events]:
             return
         machine = self.machine
         if machine is None:

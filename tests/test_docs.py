@@ -8,7 +8,8 @@ import sys
 import pytest
 from helpers import ROOT, cli, write
 
-from floorsweep.core.model.policies import FEATURES, RULES, Policy
+from floorsweep.core.kernel.codes import FEATURES
+from floorsweep.core.model.policies import RULES, Policy
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)

@@ -18,7 +18,7 @@ _RETURNED = re.compile(r"ret i64 (?:(-?\d+)|undef|poison)")  # the last two for 
 
 
 def usage_of(translation: bytes, entries: Collection[str], shape: Shape) -> Usage:
-    """It holds for runs in which only these entries are called, and Python writes only the fields that are `kept`."""
+    """It holds while only these entries are called, and Python writes nothing new to a field that is not `kept`."""
     paths = {place.path for place in places(shape.root).values() if place.field.role not in (Role.DESCRIBES, Role.KEPT)}
     constants = _constants(translation, entries, shape, paths)
     unread = paths - constants.keys()

@@ -44,7 +44,7 @@ class Sheet:
             self._own_references = getrefcount(task)
 
     def _new_task(self, row: int) -> Task:
-        task = self._kind.from_buffer(self._bytes, row * self._row_size)
+        task = self._kind.from_buffer(self._bytes.obj, row * self._row_size)
         task._source = self
         task._row = row
         return task

@@ -82,9 +82,9 @@ class Simulation:
 
     def copy(self) -> "Simulation":
         """A simulation that goes on from the same state by itself."""
-        twin = Simulation(self.factory, self.block.copy())
-        twin._calls = self._calls
-        return twin
+        other = Simulation(self.factory, self.block.copy())
+        other._calls = self._calls
+        return other
 
     def checkpoint(self) -> Checkpoint:
         """The present state, to come back to."""
@@ -143,12 +143,12 @@ class Simulation:
     @property
     def now(self) -> int:
         """The clock, in ticks."""
-        return self.block.cells[_NOW]
+        return self._block.cells[_NOW]
 
     @property
     def has_news(self) -> bool:
         """Whether the event log holds anything."""
-        return self.block.cells[_LOGGED] > 0
+        return self._block.cells[_LOGGED] > 0
 
     def area(self, gauge: int) -> float:
         """A gauge's level, integrated over the ticks so far."""
@@ -205,12 +205,12 @@ class Simulation:
         self, action: Action, subject: int = 0, target: int = 0, time: int = 0, priority: int = 0, gain: float = 0
     ) -> None:
         """Have the kernel do one thing, and nothing else. kernel/actions.py shows what each action reads."""
-        cells = self.block.cells
+        cells = self._block.cells
         cells[_TARGET] = target
         cells[_TIME] = time
         cells[_PRIORITY] = priority
         _REAL.pack_into(cells, _GAIN * CELL, gain)
-        status = self._kernel.act(self.block.address, action, subject)
+        status = self._kernel.act(self._block.address, action, subject)
         if status != _RUNNING:
             self.attend(status)
 

@@ -5,9 +5,8 @@ from functools import cache
 from typing import Protocol
 
 from floorsweep.core.engine.names import Names
-from floorsweep.core.kernel.codes import NONE, Fact, Phase
+from floorsweep.core.kernel.codes import FEATURES, NONE, Fact, Phase
 from floorsweep.core.kernel.task_views import FIRST_FEATURE_COLUMN
-from floorsweep.core.model.policies import FEATURES
 
 KINDS = {NONE: "job", **{phase.value: phase.name.lower() for phase in Phase}}
 # The feature `due` is the time until the due date. A task's `due` is the date itself.

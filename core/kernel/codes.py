@@ -233,6 +233,9 @@ class Feature(IntEnum):
     NOW = 26
 
 
+FEATURES = tuple(feature.name.lower() for feature in Feature)  # as studies spell them
+
+
 class Fact(IntEnum):
     """What agents and `score` functions know of a task besides."""
 

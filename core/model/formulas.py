@@ -8,10 +8,9 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 from floorsweep.core.errors import InputError, at, shown, unknown
-from floorsweep.core.kernel.codes import Feature, Operation
+from floorsweep.core.kernel.codes import FEATURES, Feature, Operation
 from floorsweep.core.times import minutes
 
-FEATURES = tuple(feature.name.lower() for feature in Feature)
 LONGEST_FORMULA = 2000  # characters
 _OF_ONE = {"abs": Operation.ABS, "exp": Operation.EXP, "log": Operation.LOG, "sqrt": Operation.SQRT}
 _OF_SEVERAL = {"min": Operation.MIN, "max": Operation.MAX}

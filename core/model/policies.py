@@ -9,8 +9,7 @@ from pydantic import Field, ValidationInfo, model_validator
 
 from floorsweep.core.errors import InputError, unknown
 from floorsweep.core.fields import Minutes, Number, Spec, Whole, written_as
-from floorsweep.core.kernel.codes import Feature
-from floorsweep.core.model.formulas import FEATURES as FEATURES
+from floorsweep.core.kernel.codes import FEATURES, Feature
 from floorsweep.core.model.formulas import Formula, parse_formula
 
 RULES: dict[str, dict[str, float]] = {

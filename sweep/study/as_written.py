@@ -9,10 +9,11 @@ from typing import Any
 
 from floorsweep.core.errors import InputError, Place
 from floorsweep.core.fields import Spec
+from floorsweep.core.kernel.codes import FEATURES
 from floorsweep.core.model.distributions import PARAMETERS, Distribution
 from floorsweep.core.model.factory import Factory
 from floorsweep.core.model.plant import Batch, Crew, Option, Setup, Station
-from floorsweep.core.model.policies import FEATURES, Network, Policy
+from floorsweep.core.model.policies import Network, Policy
 from floorsweep.sweep.study.document import NAMED_SECTIONS, Changes, value_at
 from floorsweep.sweep.study.space import Variable
 

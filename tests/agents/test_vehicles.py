@@ -1,7 +1,10 @@
 """Vehicles on a path network."""
 
-from agent_studies import by_hand
+import pytest
+from agent_studies import by_hand, code
 from helpers import Figures
+
+from floorsweep.sweep.study.study import Study
 
 ROADS = """
 stations: {haul: {time: 1, machines: 9, crew: agvs, trip: {from: a, to: c}}}
@@ -19,3 +22,13 @@ def test_vehicles_reroute_round_closures_and_congestion():
     lone = {"crews.agvs.size": 1}
     Figures(by_hand(ROADS, "1,part,0", "2,part,20"), **lone).are(makespan=29)
     Figures(by_hand(ROADS, "1,part,0", "2,part,20"), **lone, **{"crews.agvs.home": "a"}).are(makespan=25)
+
+
+@pytest.mark.parametrize("routing", ["fixed", "live"])
+def test_remembered_routes_are_those_that_a_search_finds(routing):
+    code(
+        "class Searching(Vehicle):\n    def link_cost(self, start, end):\n        return super().link_cost(start, end)"
+    )
+    study = Study("distribution-centre", {"crews.agvs.routing": routing}).subject
+    searching = {"crews.agvs.policy": {"agent": "agents.py:Searching", "rule": "fifo"}}
+    Figures(study, **searching).same_as(Figures(study))

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from floorsweep.core.engine.layout.draft import Draft
 from floorsweep.core.kernel import state
-from floorsweep.core.kernel.codes import NEVER, NONE, Fact, Operation
+from floorsweep.core.kernel.codes import FEATURES, NEVER, NONE, Fact, Operation
 from floorsweep.core.model.formulas import Formula
-from floorsweep.core.model.policies import BY_SCORE, FEATURES, Policy
+from floorsweep.core.model.policies import BY_SCORE, Policy
 
 _MOST_SHELVES = 100  # beyond so many products, looking at every job is quicker than at every shelf
 

@@ -11,9 +11,9 @@ import numpy as np
 from floorsweep.core.compiler.memory import Block, describe
 from floorsweep.core.engine.scoring.functions import ScoreFunction
 from floorsweep.core.engine.scoring.inputs import Input
-from floorsweep.core.kernel.codes import NEVER, Fact, Operation
+from floorsweep.core.kernel.codes import FEATURES, NEVER, Fact, Operation
 from floorsweep.core.kernel.state import Instruction
-from floorsweep.core.model.policies import FEATURES, FIXED
+from floorsweep.core.model.policies import FIXED
 
 
 class Score(NamedTuple):

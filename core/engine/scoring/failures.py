@@ -9,9 +9,8 @@ from floorsweep.core.engine.names import Names
 from floorsweep.core.engine.scoring.calls import Call
 from floorsweep.core.engine.scoring.messages import failure_of
 from floorsweep.core.errors import shown
-from floorsweep.core.kernel.codes import NONE, TICKS_PER_MINUTE, Operation
+from floorsweep.core.kernel.codes import FEATURES, NONE, TICKS_PER_MINUTE, Operation
 from floorsweep.core.model.factory import Factory
-from floorsweep.core.model.policies import FEATURES
 
 
 def describe_missing_score(factory: Factory, block: Block, calls: Mapping[int, Call]) -> str:

@@ -18,7 +18,7 @@ import yaml
 from helpers import events_of, with_orders, write
 
 import floorsweep
-from floorsweep.core.model.policies import FEATURES
+from floorsweep.core.kernel.codes import FEATURES
 
 pytestmark = pytest.mark.kernel
 

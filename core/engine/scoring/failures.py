@@ -31,5 +31,6 @@ def describe_missing_score(factory: Factory, block: Block, calls: Mapping[int, C
     values = ", ".join(f"{FEATURES[row['a']]} = {row['value']:.6g}" for row in features)
     return (
         f"{where}, the formula {shown(factory.policies[policy].formula)} has no value: {values}. It may take the "
-        "logarithm or a root of a negative number, or go on with a division by 0. Guard against that, as in max(slack, 1)."
+        "logarithm or a root of a negative number, or go on with a division by 0. "
+        "Guard against that, as in max(slack, 1)."
     )

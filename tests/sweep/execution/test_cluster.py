@@ -99,9 +99,9 @@ def test_workers_share_the_drivers_cache_and_package_whatever_the_current_folder
     home = str(Path("home").resolve())
     write(
         "study/probe.py",
-        "from floorsweep.core.kernel.loop import advance\n"
+        "from floorsweep.core.engine.machine_code import _call\n"
         "def run(params, seed):\n"
-        f"    return {{'at_home': advance.stats.cache_path.startswith({home!r})}}",
+        f"    return {{'at_home': _call.stats.cache_path.startswith({home!r})}}",
     )
     study = write("study/s.yaml", {"model": {"python": "probe.py:run"}, "run": {"replications": 2}})
     # Numba is left the one place that it has when site-packages is read-only.

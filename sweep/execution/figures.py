@@ -14,7 +14,12 @@ from floorsweep.sweep.study.objectives import verdict
 
 def metric_figures(tables: ResultTables, rows: Floats) -> dict[str, Estimate]:
     """By metric."""
-    pairs = tables.estimates(rows[None]).reshape(-1, 2)
+    return figures_from(tables, tables.estimates(rows[None])[0])
+
+
+def figures_from(tables: ResultTables, estimates: Floats) -> dict[str, Estimate]:
+    """By metric, from one design's `ResultTables.estimates`."""
+    pairs = estimates.reshape(-1, 2)
     figures = {name: Estimate.from_floats(*pair) for name, pair in zip(tables.metrics.names, pairs, strict=True)}
     is_plant = bool(tables.metrics.helpers)
     if is_plant:

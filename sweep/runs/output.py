@@ -6,6 +6,7 @@ from typing import NamedTuple, TypedDict
 
 import numpy as np
 
+from floorsweep.core.arrays import Floats
 from floorsweep.sweep.execution.context import RunContext
 from floorsweep.sweep.execution.replication_cache import ReplicationCache
 from floorsweep.sweep.results import AnySummary, DesignFailure, RunTerms
@@ -73,14 +74,22 @@ def listed_failures(context: RunContext, failed: list[FailedDesign]) -> list[Des
 
 
 def write_designs(
-    cache: ReplicationCache, samples: Mapping[Design, Sample], roles: Mapping[Design, str] | None = None
+    cache: ReplicationCache,
+    samples: Mapping[Design, Sample],
+    roles: Mapping[Design, str] | None = None,
+    known: Mapping[Design, Floats] | None = None,
 ) -> None:
-    """designs.csv, with each design's figures from its sample. Only with `roles` does it have a column for them."""
+    """designs.csv, with each design's estimates from its sample, unless they are `known` already.
+
+    Only with `roles` does it have a column for them.
+    """
     tables = cache.context.tables
     designs = sorted(samples, key=cache.number)
     estimates = np.full((len(designs), 2 * len(tables.metrics.names)), np.nan)
     for row, design in enumerate(designs):
-        if design not in cache.failures:
+        if known and design in known:
+            estimates[row] = known[design]
+        elif design not in cache.failures:
             rows = cache.rows(design, samples[design].replications, samples[design].stream)
             estimates[row] = tables.estimates(rows[None])[0]
     header = tables.header()

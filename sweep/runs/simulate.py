@@ -9,7 +9,7 @@ from floorsweep.core.arrays import Floats
 from floorsweep.core.errors import InputError, SimulationError
 from floorsweep.sweep.execution.context import RunContext
 from floorsweep.sweep.execution.counter import ReplicationCounter
-from floorsweep.sweep.execution.figures import limit_verdicts, metric_figures
+from floorsweep.sweep.execution.figures import figures_from, limit_verdicts
 from floorsweep.sweep.execution.replication_cache import ReplicationCache
 from floorsweep.sweep.execution.sample_size import is_out_of_time, next_count
 from floorsweep.sweep.results import SimulateSummary
@@ -29,11 +29,12 @@ def simulate(context: RunContext) -> FinishedRun:
     cache = replicator.cache
     with cache.saving():
         rows = replicator.run()
-    figures = metric_figures(context.tables, rows)
+    (estimated,) = context.tables.estimates(rows[None])
+    figures = figures_from(context.tables, estimated)
     warnings = [*replicator.warnings, *cautions(cache, design, figures)]
     if len(rows) == 1:
         warnings.append("One replication gives no interval. If anything in the plant is random, run more.")
-    write_designs(cache, {design: Sample(len(rows), stream=0)})
+    write_designs(cache, {design: Sample(len(rows), stream=0)}, known={design: estimated})
     summary = SimulateSummary(
         command="simulate",
         replications=len(rows),

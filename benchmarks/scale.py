@@ -51,7 +51,9 @@ def million(folder):
         kernel += time.process_time() - start
     answer, wall, peak = timed_sweep("flow-line", folder)
     ideal = kernel / len(designs) * answer["designs"] / psutil.cpu_count()
-    print(f"{answer['designs']:,} designs in {wall:.0f} s: {ideal / wall:.0%} of the bare kernel's rate on all cores.")
+    print(
+        f"{answer['designs']:,} designs in {wall:.0f} s: {ideal / wall:.0%} of the general kernel's rate on all cores."
+    )
     print(f"On Ray: {answer['on_ray']}. Driver: {peak / 1e6:.0f} MB.")
     print(f"Best: {answer['best']['params']}, {answer['best']['metrics']['throughput']}")
 

@@ -2,7 +2,6 @@
 
 import math
 
-import pandas as pd
 import pytest
 from helpers import LOCAL, Figures, events_of, exponential, line, with_orders, write
 
@@ -86,14 +85,6 @@ def test_parameters_vary_with_one_compilation_and_without_ray(monkeypatch):
     result = floorsweep.sweep(study | {"vary": {"dispatch.params.w": [-2.0, 0.5]}}, **LOCAL | {"workers": None})
     assert list(result.designs["delivery_time"]) == pytest.approx([(3 + 5 + 6) / 3, (1 + 3 + 6) / 3])
     assert len(compilations) == 1
-
-
-def test_a_function_given_from_python_gives_the_same_on_ray():
-    sign = -1
-    study = BUSY | {"dispatch": {"score": lambda task: sign * task.time}, "run": {"length": 200, "replications": 4}}
-    here = floorsweep.simulate(study | {"dispatch": "lpt"}, **LOCAL)
-    there = floorsweep.simulate(study, **LOCAL | {"workers": 2})
-    pd.testing.assert_frame_equal(there.replications, here.replications)
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import psutil
 import pytest
 import yaml
-from helpers import COMMAND, LOCAL, ROOT, cli, line, wait_for, write
+from helpers import COMMAND, LOCAL, ROOT, cli, exponential, line, wait_for, write
 from study_helpers import LARGE_SPACE, LONGER, assert_same, mock_server, replication_files, started
 
 import floorsweep
@@ -184,3 +185,14 @@ def test_cluster_yaml_passes_rays_own_validation_and_opens_no_port_to_the_world(
     assert config["auth_mode"] == "token" and all(kind["min_workers"] == 0 for kind in workers)
     assert all(kind["node_config"]["SecurityGroupIds"] for kind in config["available_node_types"].values())
     assert "0.0.0.0" not in json.dumps(config)
+
+
+def test_a_score_function_given_from_python_gives_the_same_on_ray():
+    sign = -1
+    demand = {"interarrival": exponential(1.1), "times_known": True}
+    study = line(buffer=20, demand=demand, run={"length": 200, "replications": 4})
+    here = floorsweep.simulate(study | {"dispatch": "lpt"}, **LOCAL)
+    there = floorsweep.simulate(
+        study | {"dispatch": {"score": lambda task: sign * task.time}}, **LOCAL | {"workers": 2}
+    )
+    pd.testing.assert_frame_equal(there.replications, here.replications)
